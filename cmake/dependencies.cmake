@@ -1,0 +1,50 @@
+# The small libraries. Each is taken from the system or the environment where it is installed, and fetched otherwise.
+include(FetchContent)
+
+# kinetok_dependency(<package> <oldest version> <GitHub repository> <tag to fetch> [OPTION=VALUE]...)
+macro(kinetok_dependency package oldest repository tag)
+  find_package(${package} ${oldest} CONFIG QUIET)
+  if(NOT ${package}_FOUND)
+    message(STATUS "kinetok: ${package} is not installed; fetching ${repository} ${tag}")
+    block()
+      set(CMAKE_POLICY_DEFAULT_CMP0077 NEW)
+      set(CMAKE_POLICY_VERSION_MINIMUM 3.5)
+      set(BUILD_SHARED_LIBS OFF)
+      foreach(setting ${ARGN})
+        string(REPLACE "=" ";" setting ${setting})
+        list(GET setting 0 key)
+        list(GET setting 1 value)
+        set(${key} ${value} CACHE INTERNAL "")
+      endforeach()
+      FetchContent_Declare(${package} URL https://github.com/${repository}/archive/${tag}.tar.gz SYSTEM)
+      FetchContent_MakeAvailable(${package})
+    endblock()
+  endif()
+endmacro()
+
+find_package(Threads REQUIRED)
+
+kinetok_dependency(nlohmann_json 3.11 nlohmann/json v3.12.0)
+kinetok_dependency(CLI11 2.1 CLIUtils/CLI11 v2.5.0)
+kinetok_dependency(hwy 1.0.3 google/highway 1.2.0
+  HWY_ENABLE_TESTS=OFF HWY_ENABLE_EXAMPLES=OFF HWY_ENABLE_CONTRIB=OFF HWY_ENABLE_INSTALL=OFF)
+if(NOT TARGET hwy::hwy)
+  add_library(hwy::hwy ALIAS hwy)
+endif()
+
+# xxHash is used as a single header, and few distributions ship a CMake package for it.
+find_path(KINETOK_XXHASH_DIR xxhash.h)
+if(NOT KINETOK_XXHASH_DIR)
+  FetchContent_Declare(xxhash URL https://github.com/Cyan4973/xxHash/archive/v0.8.3.tar.gz)
+  FetchContent_MakeAvailable(xxhash)
+  set(KINETOK_XXHASH_DIR ${xxhash_SOURCE_DIR})
+endif()
+
+if(KINETOK_TORCH)
+  kinetok_dependency(spdlog 1.10 gabime/spdlog v1.15.3)
+  kinetok_dependency(indicators 2.2 p-ranav/indicators v2.3)
+endif()
+
+if(KINETOK_TESTS)
+  kinetok_dependency(GTest 1.12 google/googletest v1.17.0 INSTALL_GTEST=OFF)
+endif()

@@ -1,0 +1,47 @@
+# Settings that every target of ours shares.
+function(kinetok_configure target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  # Contraction would let the compiler choose where to fuse, and tokens would differ between builds.
+  target_compile_options(${target} PRIVATE
+    -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${KINETOK_WERROR}>:-Werror>)
+  target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
+endfunction()
+
+# kinetok_precompiled(<name> <library>...): a target whose header cmake/precompiled/<name>.h others reuse.
+function(kinetok_precompiled name)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
+  add_library(kinetok_precompiled_${name} OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+  kinetok_configure(kinetok_precompiled_${name})
+  target_link_libraries(kinetok_precompiled_${name} PRIVATE ${ARGN})
+  target_precompile_headers(kinetok_precompiled_${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/${name}.h)
+endfunction()
+
+kinetok_precompiled(standard)
+
+# kinetok_module(<name> [TORCH] SOURCES <file>... [USES <module>...] [LIBRARIES <private target>...])
+#
+# Makes kinetok::<name>. A module can use only modules that are already defined, so dependencies run one way, and one
+# without TORCH cannot use one with it.
+function(kinetok_module name)
+  cmake_parse_arguments(ARG "TORCH" "" "SOURCES;USES;LIBRARIES" ${ARGN})
+  set(target kinetok_${name})
+  add_library(${target} STATIC ${ARG_SOURCES})
+  add_library(kinetok::${name} ALIAS ${target})
+  kinetok_configure(${target})
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_link_libraries(${target} PRIVATE ${ARG_LIBRARIES})
+  foreach(used ${ARG_USES})
+    get_target_property(used_needs_torch kinetok_${used} KINETOK_NEEDS_TORCH)
+    if(used_needs_torch AND NOT ARG_TORCH)
+      message(FATAL_ERROR "module ${name} must stay free of LibTorch, but uses ${used}")
+    endif()
+    target_link_libraries(${target} PUBLIC kinetok::${used})
+  endforeach()
+  if(ARG_TORCH)
+    set_target_properties(${target} PROPERTIES KINETOK_NEEDS_TORCH ON)
+    kinetok_use_torch(${target})
+  else()
+    target_precompile_headers(${target} REUSE_FROM kinetok_precompiled_standard)
+  endif()
+endfunction()

@@ -1,0 +1,20 @@
+#include "kinetok/base/array.h"
+
+#include "base/fail.h"
+
+namespace kinetok {
+
+int64_t element_count(std::span<const int64_t> shape) {
+  // Zero lengths are left out of the check, so that no part of an accepted shape overflows either.
+  int64_t product = 1;
+  bool empty = false;
+  for (const int64_t length : shape) {
+    empty |= length == 0;
+    if (length < 0 || (length > 0 && __builtin_mul_overflow(product, length, &product))) {
+      fail("shape ", shape_text(shape), " is impossible");
+    }
+  }
+  return empty ? 0 : product;
+}
+
+}  // namespace kinetok

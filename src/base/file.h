@@ -1,0 +1,70 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace kinetok {
+
+namespace fs = std::filesystem;
+
+/// The extension in lower case, with its dot.
+std::string extension_of(const fs::path& path);
+
+/// Makes a folder and its parents, if they are missing.
+void make_folder(const fs::path& path);
+
+/// A file's bytes, mapped read-only.
+class MappedFile {
+ public:
+  explicit MappedFile(const fs::path& path);
+  MappedFile(const MappedFile&) = delete;
+  MappedFile& operator=(const MappedFile&) = delete;
+  ~MappedFile();
+
+  std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
+
+ private:
+  void* address_ = nullptr;
+  size_t size_ = 0;
+};
+
+/// A file that appears under its name only once it is whole and on disk. Without `commit`, nothing changes.
+class AtomicFile {
+ public:
+  explicit AtomicFile(fs::path path);
+  AtomicFile(const AtomicFile&) = delete;
+  AtomicFile& operator=(const AtomicFile&) = delete;
+  ~AtomicFile();
+
+  void write(std::string_view bytes);
+  void commit();
+
+  /// Removes what killed writers of `path` left behind. The caller must be its only writer.
+  static void remove_leftovers(const fs::path& path);
+
+ private:
+  fs::path path_;
+  fs::path temporary_;
+  int descriptor_ = -1;
+};
+
+void write_file(const fs::path& path, std::string_view bytes);
+
+/// An exclusive advisory lock on a file, which is made if it is missing. It ends with the object or the process.
+class FileLock {
+ public:
+  explicit FileLock(const fs::path& path);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+  /// False if another process holds it. A file system without locks grants it.
+  bool try_acquire() const;
+  void acquire() const;
+
+ private:
+  int descriptor_;
+};
+
+}  // namespace kinetok

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+/// What readers refuse to go beyond. docs/inputs.md lists these.
+namespace kinetok::limits {
+
+constexpr int64_t kJoints = 10'000;
+constexpr int kNesting = 256;  // of joints in a hierarchy, and of brackets in JSON
+constexpr int kArrayAxes = 8;
+constexpr int64_t kHeaderBytes = 64 << 20;
+constexpr int64_t kFrames = 100'000'000;  // in one clip
+constexpr int64_t kClipValues = int64_t{1} << 31;
+constexpr int64_t kLevels = 1024;
+constexpr int64_t kCodes = 1 << 24;
+constexpr double kMinFps = 0.1;
+constexpr double kMaxFps = 10'000;
+
+}  // namespace kinetok::limits

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <vector>
+
+namespace kinetok {
+
+/// Random bits as a pure function of their coordinates (seed, step, row...), so there is no state to save or share.
+uint64_t random_bits(std::initializer_list<uint64_t> coordinates);
+
+/// Uniform in [0, 1), with 24 bits.
+inline float random_unit(std::initializer_list<uint64_t> coordinates) {
+  return static_cast<float>(random_bits(coordinates) >> 40) * 0x1p-24F;
+}
+
+/// The order that NumPy's `RandomState(seed).permutation(count)` gives.
+std::vector<int64_t> permutation(uint32_t seed, int64_t count);
+
+}  // namespace kinetok

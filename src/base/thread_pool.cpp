@@ -1,0 +1,74 @@
+#include "base/thread_pool.h"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <chrono>
+#include <utility>
+
+namespace kinetok {
+namespace {
+
+/// Loops follow one another within microseconds, and waking a sleeper takes longer, so poll briefly first.
+void await_change(const std::atomic<int>& value, int old) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
+  while (value == old && std::chrono::steady_clock::now() < deadline) {
+  }
+  value.wait(old);
+}
+
+}  // namespace
+
+int thread_count(int requested) {
+  if (requested > 0) return requested;
+#ifdef __linux__
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+#endif
+  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
+}
+
+ThreadPool::~ThreadPool() {
+  stopping_ = true;
+  ++generation_;
+  generation_.notify_all();
+  for (std::thread& worker : workers_) worker.join();
+}
+
+void ThreadPool::run_job(const Job& job) {
+  job_ = job;
+  next_ = 0;
+  if (threads_ > 1 && job.count > job.grain) {
+    while (std::ssize(workers_) < threads_ - 1) workers_.emplace_back(&ThreadPool::serve, this, generation_.load());
+    busy_ = threads_ - 1;
+    ++generation_;
+    generation_.notify_all();
+  }
+  take_pieces();
+  for (int busy = busy_; busy != 0; busy = busy_) await_change(busy_, busy);
+  if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+}
+
+void ThreadPool::take_pieces() {
+  try {
+    for (int64_t begin = next_.fetch_add(job_.grain); begin < job_.count; begin = next_.fetch_add(job_.grain)) {
+      job_.call(job_.context, begin, std::min(begin + job_.grain, job_.count));
+    }
+  } catch (...) {
+    next_ = job_.count;
+    const std::scoped_lock lock(failure_mutex_);
+    if (!failure_) failure_ = std::current_exception();
+  }
+}
+
+void ThreadPool::serve(int seen) {
+  while (true) {
+    await_change(generation_, seen);
+    seen = generation_;
+    if (stopping_) return;
+    take_pieces();
+    if (--busy_ == 0) busy_.notify_all();
+  }
+}
+
+}  // namespace kinetok
