@@ -1,0 +1,3 @@
+kinetok_module(formats
+  SOURCES bvh_reader.cpp bvh_writer.cpp dtype.cpp npy.cpp safetensors.cpp
+  USES base)
