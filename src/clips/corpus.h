@@ -1,0 +1,35 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "base/notes.h"
+#include "clips/finder.h"
+#include "clips/representation.h"
+#include "motion/rig_survey.h"
+
+namespace kinetok {
+
+struct CorpusOptions {
+  fs::path data_root;
+  fs::path val_root;  // empty: part of `data_root` is held out
+  RigOptions rig;
+  int64_t frame_step = 1;
+  bool skip_bad = false;
+};
+
+/// The clips of a training run.
+struct Corpus {
+  std::vector<FoundFile> train;
+  std::vector<FoundFile> val;  // empty if there is one clip, whose end is then held out
+  std::shared_ptr<const Representation> representation;
+};
+
+/// Lists the files without opening them. `val` holds those of `val_root` alone.
+Corpus list_corpus(const CorpusOptions& options);
+
+/// Reads every listed clip once and reports all that is wrong with them together; then settles the representation,
+/// unless the corpus has one, and holds clips out if there are none for validation.
+void survey_corpus(Corpus& corpus, const CorpusOptions& options, const Notes& notes);
+
+}  // namespace kinetok

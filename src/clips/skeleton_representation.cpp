@@ -1,0 +1,223 @@
+#include "clips/skeleton_representation.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/json.h"
+#include "base/limits.h"
+#include "motion/jumps.h"
+#include "motion/pose_error.h"
+#include "motion/pose_features.h"
+#include "motion/resampler.h"
+
+namespace kinetok {
+namespace {
+
+/// Names the joints whose held channels leave their values, which no token could express.
+std::optional<std::string> unrepresented_motion(const PoseLayout& layout, const Clip& clip, const Body& body,
+                                                int64_t first) {
+  constexpr double kNoticeableDegrees = 0.5;
+  constexpr double kNoticeableMm = 1;
+  std::vector<std::pair<int, Channel>> owners;
+  for (int j = 0; j < std::ssize(clip.skeleton); ++j) {
+    for (const Channel channel : clip.skeleton[j].channels) owners.emplace_back(j, channel);
+  }
+  const std::vector<int64_t> columns = layout.held_columns(clip.skeleton);
+  std::set<int> joints;
+  for (int64_t t = first; t < clip.values.rows(); ++t) {
+    const std::span<const float> frame = clip.values.row(t);
+    for (size_t i = 0; i < columns.size(); ++i) {
+      const auto [joint, channel] = owners[columns[i]];
+      const double change = frame[columns[i]] - body.held[i];
+      if (is_rotation(channel)
+              ? std::abs(wrap_angle(change * kRadiansPerDegree)) > kNoticeableDegrees * kRadiansPerDegree
+              : std::abs(change) * layout.conventions.unit_mm > kNoticeableMm) {
+        joints.insert(joint);
+      }
+    }
+  }
+  if (joints.empty()) return std::nullopt;
+  std::vector<std::string> names;
+  for (const int joint : joints) {
+    if (names.size() < 4) names.push_back(quote(clip.skeleton[joint].name));
+  }
+  return concat("it moves ", join(names, ", "), joints.size() > 4 ? concat(" and ", joints.size() - 4, " more") : "",
+                " in a way that no training clip did; the model cannot represent that motion");
+}
+
+}  // namespace
+
+Json SkeletonRepresentation::to_json() const {
+  Json json = layout_to_json(layout_);
+  json["kind"] = kKind;
+  return json;
+}
+
+std::string SkeletonRepresentation::summary() const {
+  const Conventions& conventions = layout_.conventions;
+  return concat("BVH with ", count_text(std::ssize(layout_.body.skeleton), "joint"), " at ", layout_.fps,
+                " fps, unit_mm ", conventions.unit_mm, layout_.unit_trusted ? "" : " (assumed)", ", up_axis ",
+                axis_name(conventions.up_axis), ", root_joint ",
+                quote(layout_.body.skeleton[conventions.root_joint].name), ", position_channels ",
+                name_of(conventions.position_channels),
+                layout_.skip_frames ? concat(", skip_frames ", *layout_.skip_frames) : "");
+}
+
+Body SkeletonRepresentation::body_of(const Clip& clip) const {
+  if (clip.skeleton.empty()) fail("expected a BVH clip, found an array; --normalized reads arrays of feature frames");
+  check_same_rig(layout_.body.skeleton, clip.skeleton);
+  // The middle frame, because the first may be a calibration pose.
+  return layout_.body_of(clip.skeleton, clip.values.row(clip.values.rows() / 2));
+}
+
+Extracted SkeletonRepresentation::extract(const Clip& clip) const {
+  Body body = body_of(clip);
+  const PositionChannels mode = layout_.conventions.position_channels;
+  const Cuts cuts = find_cuts(clip.skeleton, mode, clip.values, layout_.skip_frames);
+  Extracted result{.framing = {cuts.segments, clip.frame_time}, .warnings = clip.warnings};
+  const std::vector<int64_t> counts = feature_counts(result.framing);
+  const int64_t total = std::accumulate(counts.begin(), counts.end(), int64_t{0});
+  if (total > limits::kClipValues / features())
+    fail("at ", fps(), " fps the clip has ", total, " frames, which is too many");
+  result.frames = Array<float>({total, features()});
+  result.calibration = cuts.calibration > 0 ? counts.front() : 0;
+
+  FeatureExtractor extractor(layout_, clip.skeleton);
+  Resampler resampler(snapped_fps(clip.frame_time), fps());
+  Pose pose;
+  int64_t frame = 0;
+  for (const int64_t length : cuts.segments) {
+    extractor.reset();
+    resampler.reset();
+    for (int64_t t = 0; t < length; ++t) {
+      read_pose(clip.skeleton, mode, clip.values.row(frame++), pose);
+      resampler.push(pose);
+      if (t + 1 == length) resampler.finish();
+      while (resampler.pop(pose))
+        result.root.push_back(extractor.next(pose, result.frames.row(std::ssize(result.root))));
+    }
+  }
+  if (!std::ranges::all_of(result.frames.values(), [](float value) { return std::isfinite(value); })) {
+    fail("its positions are too large to express in millimetres");
+  }
+
+  if (auto warning = unrepresented_motion(layout_, clip, body, cuts.calibration)) result.warnings.push_back(*warning);
+  if (const std::vector<int64_t> jumps = cuts.jumps(); !jumps.empty()) {
+    result.warnings.push_back(concat("the motion jumps at frame ", jumps.front(),
+                                     jumps.size() > 1 ? concat(" and ", jumps.size() - 1, " more") : ""));
+  }
+  if (body != layout_.body) result.framing.body = std::move(body);
+  return result;
+}
+
+std::vector<Array<float>> SkeletonRepresentation::training_sequences(const Clip& clip) const {
+  const Extracted extracted = extract(clip);
+  std::vector<Array<float>> sequences;
+  int64_t first = 0;
+  for (const int64_t count : feature_counts(extracted.framing)) {
+    if (first >= extracted.calibration) sequences.push_back(extracted.frames.slice(first, first + count));
+    first += count;
+  }
+  return sequences;
+}
+
+std::vector<float> SkeletonRepresentation::scales(std::span<const double> variance) const {
+  // One normalised unit moves the body equally far in every feature, and features have unit variance on average.
+  constexpr double kLeastMm = 0.1;
+  double squared_mm = 0;
+  for (size_t c = 0; c < variance.size(); ++c) squared_mm += variance[c] * std::pow(layout_.sensitivity[c], 2);
+  const double unit = std::max(std::sqrt(squared_mm / static_cast<double>(variance.size())), kLeastMm);
+  std::vector<float> result;
+  result.reserve(variance.size());
+  for (const double sensitivity : layout_.sensitivity) result.push_back(static_cast<float>(unit / sensitivity));
+  return result;
+}
+
+std::vector<int64_t> SkeletonRepresentation::feature_counts(const Framing& framing) const {
+  const Resampler resampler(snapped_fps(framing.frame_time), fps());
+  std::vector<int64_t> counts = framing.segments;
+  for (int64_t& count : counts) count = resampler.outputs_for(count);
+  return counts;
+}
+
+std::vector<RootStep> SkeletonRepresentation::root_steps(const Array<float>& frames) const {
+  std::vector<RootStep> steps(frames.rows());
+  for (int64_t t = 0; t < frames.rows(); ++t) steps[t] = root_step(frames.row(t));
+  return steps;
+}
+
+Clip SkeletonRepresentation::restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const {
+  const Body& body = framing.body ? *framing.body : layout_.body;
+  Clip clip{Array<float>({framing.frames(), channel_count(body.skeleton)}), framing.frame_time, body.skeleton};
+  const std::vector<int64_t> counts = feature_counts(framing);
+  PoseBuilder builder(layout_, body);
+  Resampler resampler(fps(), snapped_fps(framing.frame_time));
+  Pose pose;
+  int64_t read = 0;
+  int64_t written = 0;
+  for (size_t segment = 0; segment < counts.size(); ++segment) {
+    const int64_t end = written + framing.segments[segment];
+    resampler.reset();
+    for (int64_t t = 0; t < counts[segment]; ++t, ++read) {
+      builder.build(frames.row(read), root[read], pose);
+      resampler.push(pose);
+      if (t + 1 == counts[segment]) resampler.finish(framing.segments[segment]);
+      while (resampler.pop(pose) && written < end)
+        std::ranges::copy(builder.channels(pose), clip.values.row(written++).begin());
+    }
+  }
+  return clip;
+}
+
+Clip SkeletonRepresentation::as_array(Clip clip) const {
+  Array<float> positions({clip.values.rows(), std::ssize(clip.skeleton), 3});
+  float* out = positions.data();
+  for (int64_t t = 0; t < clip.values.rows(); ++t) {
+    for (const Transform& joint :
+         world_pose(clip.skeleton, layout_.conventions.position_channels, clip.values.row(t))) {
+      for (const double value : joint.translation.at) *out++ = static_cast<float>(value);
+    }
+  }
+  return {std::move(positions), clip.frame_time};
+}
+
+std::shared_ptr<const Representation> SkeletonRepresentation::with_unit(double unit_mm) const {
+  auto copy = std::make_shared<SkeletonRepresentation>(*this);
+  copy->measured_in_.unit_mm = unit_mm;
+  return copy;
+}
+
+Errors SkeletonRepresentation::compare(const Clip& original, const Clip& decoded) const {
+  const PositionChannels mode = layout_.conventions.position_channels;
+  Errors errors;
+  for (int64_t t = 0; t < original.values.rows(); ++t) {
+    const PoseError error =
+        pose_error(original.skeleton, world_pose(original.skeleton, mode, original.values.row(t)), decoded.skeleton,
+                   world_pose(decoded.skeleton, mode, decoded.values.row(t)), measured_in_);
+    errors += {1,
+               {{"global_mean", error.global_mean},
+                {"aligned_mean", error.aligned_mean},
+                {"local_mean", error.local_mean},
+                {"shell_mean", error.shell_mean}},
+               {{"global_max", error.global_max}, {"shell_max", error.shell_max}}};
+  }
+  return errors;
+}
+
+std::optional<double> SkeletonRepresentation::distance_mm(const Array<float>& a, const Array<float>& b) const {
+  const Skeleton& skeleton = layout_.body.skeleton;
+  const PoseBuilder builder(layout_, layout_.body);
+  Pose first;
+  Pose second;
+  double sum = 0;
+  for (int64_t t = 0; t < a.rows(); ++t) {
+    builder.build(a.row(t), {}, first);
+    builder.build(b.row(t), {}, second);
+    to_world(skeleton, first);
+    to_world(skeleton, second);
+    sum += pose_error(skeleton, first, skeleton, second, layout_.conventions).local_mean;
+  }
+  return sum / static_cast<double>(a.rows());
+}
+
+}  // namespace kinetok

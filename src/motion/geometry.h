@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <numbers>
+
+namespace kinetok {
+
+constexpr double kPi = std::numbers::pi;
+constexpr double kRadiansPerDegree = kPi / 180;
+
+/// The same angle in [-pi, pi].
+inline double wrap_angle(double radians) { return radians - 2 * kPi * std::round(radians / (2 * kPi)); }
+
+struct Vec3 {
+  std::array<double, 3> at{};
+
+  static Vec3 axis(int index) {
+    Vec3 unit;
+    unit[index] = 1;
+    return unit;
+  }
+  static Vec3 from(const float* values) { return {{values[0], values[1], values[2]}}; }
+
+  double& operator[](int index) { return at[index]; }
+  double operator[](int index) const { return at[index]; }
+};
+
+inline Vec3 operator+(const Vec3& a, const Vec3& b) { return {{a[0] + b[0], a[1] + b[1], a[2] + b[2]}}; }
+inline Vec3 operator-(const Vec3& a, const Vec3& b) { return {{a[0] - b[0], a[1] - b[1], a[2] - b[2]}}; }
+inline Vec3 operator*(const Vec3& a, double s) { return {{a[0] * s, a[1] * s, a[2] * s}}; }
+inline double dot(const Vec3& a, const Vec3& b) { return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]; }
+inline double norm(const Vec3& a) { return std::sqrt(dot(a, a)); }
+inline Vec3 cross(const Vec3& a, const Vec3& b) {
+  return {{a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]}};
+}
+
+/// `a` at unit length, or `fallback` if it has none.
+inline Vec3 unit_or(const Vec3& a, const Vec3& fallback) {
+  const double length = norm(a);
+  return length > 1e-12 && std::isfinite(length) ? a * (1 / length) : fallback;
+}
+
+/// Some unit vector at a right angle to the unit vector `a`.
+inline Vec3 perpendicular(const Vec3& a) { return unit_or(cross(a, Vec3::axis(std::abs(a[0]) < 0.7 ? 0 : 1)), {}); }
+
+/// A rotation as a unit quaternion.
+struct Quat {
+  double w = 1;
+  Vec3 v;
+
+  static Quat about(int axis, double radians) {
+    return {std::cos(radians / 2), Vec3::axis(axis) * std::sin(radians / 2)};
+  }
+  /// The rotation that takes the x and y axes to the orthonormal vectors `x` and `y`.
+  static Quat from_axes(const Vec3& x, const Vec3& y);
+
+  Quat inverse() const { return {w, v * -1}; }
+  Vec3 rotate(const Vec3& point) const {
+    const Vec3 twice = cross(v, point) * 2;
+    return point + twice * w + cross(v, twice);
+  }
+};
+
+inline Quat operator*(const Quat& a, const Quat& b) {
+  return {a.w * b.w - dot(a.v, b.v), b.v * a.w + a.v * b.w + cross(a.v, b.v)};
+}
+inline double dot(const Quat& a, const Quat& b) { return a.w * b.w + dot(a.v, b.v); }
+inline Quat normalized(const Quat& q) {
+  const double length = std::sqrt(dot(q, q));
+  return length > 1e-12 ? Quat{q.w / length, q.v * (1 / length)} : Quat{};
+}
+
+/// The sine of half the angle between two rotations.
+inline double half_angle_sine(const Quat& a, const Quat& b) { return norm((a.inverse() * b).v); }
+
+inline Quat Quat::from_axes(const Vec3& x, const Vec3& y) {
+  const std::array<Vec3, 3> column{x, y, cross(x, y)};
+  const double trace = x[0] + y[1] + column[2][2];
+  const Vec3 skew{{y[2] - column[2][1], column[2][0] - x[2], x[1] - y[0]}};
+  if (trace > 0) return normalized({1 + trace, skew});
+  // Near a half turn w vanishes, so scale by the largest component of the axis.
+  int i = y[1] > x[0] ? 1 : 0;
+  if (column[2][2] > column[i][i]) i = 2;
+  Quat q{skew[i], {}};
+  for (int j = 0; j < 3; ++j) q.v[j] = column[i][j] + column[j][i] + (i == j ? 1 - trace : 0);
+  return normalized(q);
+}
+
+struct Transform {
+  Quat rotation;
+  Vec3 translation;
+
+  Vec3 apply(const Vec3& point) const { return translation + rotation.rotate(point); }
+  Transform inverse() const { return {rotation.inverse(), rotation.inverse().rotate(translation) * -1}; }
+};
+
+inline Transform operator*(const Transform& a, const Transform& b) {
+  return {a.rotation * b.rotation, a.apply(b.translation)};
+}
+
+}  // namespace kinetok

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "motion/conventions.h"
+
+namespace kinetok {
+
+/// Distances between two poses of one rig, in millimetres.
+struct PoseError {
+  double global_mean = 0;  // joints, in world space
+  double global_max = 0;
+  double aligned_mean = 0;  // with the root's translation removed
+  double local_mean = 0;    // with its heading removed too
+  double shell_mean = 0;    // in world space: joints, End Sites, and points kShellMm along each joint's axes
+  double shell_max = 0;
+};
+
+/// Both poses are in world space. Each skeleton gives its pose's End Sites.
+PoseError pose_error(const Skeleton& skeleton, const Pose& original, const Skeleton& decoded_skeleton,
+                     const Pose& decoded, const Conventions& conventions);
+
+}  // namespace kinetok

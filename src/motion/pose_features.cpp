@@ -1,0 +1,107 @@
+#include "motion/pose_features.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+
+namespace kinetok {
+namespace {
+
+float* put(float* out, const Vec3& vector) {
+  for (const double value : vector.at) *out++ = static_cast<float>(value);
+  return out;
+}
+
+/// The rotation nearest to decoded features, which are not quite orthonormal. `along` is trusted first.
+Quat rotation_from(const RotationFeature& feature, const float* values) {
+  const Vec3 along = unit_or(Vec3::from(values), feature.along);
+  const Vec3 rough = Vec3::from(values + 3);
+  const Vec3 across = unit_or(rough - along * dot(rough, along), perpendicular(along));
+  return Quat::from_axes(along, across) * Quat::from_axes(feature.along, feature.across).inverse();
+}
+
+}  // namespace
+
+FeatureExtractor::FeatureExtractor(const PoseLayout& layout, const Skeleton& skeleton)
+    : layout_(layout),
+      skeleton_(skeleton),
+      // A root that cannot take every rotation could not take a decoded heading either.
+      turns_(std::ranges::count_if(layout.body.skeleton[layout.conventions.root_joint].channels, is_rotation) == 3),
+      heading_(layout.conventions.up_axis) {}
+
+void FeatureExtractor::reset() {
+  heading_.reset();
+  previous_.reset();
+}
+
+RootPlace FeatureExtractor::next(const Pose& pose, std::span<float> features) {
+  const auto [unit_mm, up, root_joint, mode] = layout_.conventions;
+  const Transform root = world_transform(skeleton_, pose, root_joint);
+  const Vec3 mm = root.translation * unit_mm;
+  const double heading = turns_ ? heading_.next(root.rotation * layout_.upright.inverse()) : 0;
+  const RootPlace place{heading, {mm[(up + 1) % 3], mm[(up + 2) % 3]}, mm[up]};
+  const RootStep step = step_between(previous_.value_or(place), place);
+  unwrapped_heading_ = previous_ ? unwrapped_heading_ + step.turn : heading;
+  previous_ = place;
+
+  features[0] = static_cast<float>(step.turn);
+  float* out = put(&features[1], {{step.move[0], step.move[1], step.height}});
+  for (const RotationFeature& feature : layout_.rotations) {
+    const Quat rotation =
+        feature.joint == root_joint ? Quat::about(up, -heading) * root.rotation : pose[feature.joint].rotation;
+    out = put(put(out, rotation.rotate(feature.along)), rotation.rotate(feature.across));
+  }
+  for (const int joint : layout_.translations) {
+    out = put(out, (pose[joint].translation - Vec3::from(skeleton_[joint].offset.data())) * unit_mm);
+  }
+  return {unwrapped_heading_, place.ground, place.height};
+}
+
+RootStep root_step(std::span<const float> features) { return {features[0], {features[1], features[2]}, features[3]}; }
+
+PoseBuilder::PoseBuilder(const PoseLayout& layout, const Body& body)
+    : layout_(layout),
+      body_(body),
+      held_columns_(layout.held_columns(body.skeleton)),
+      channels_(channel_count(body.skeleton)) {
+  if (held_columns_.size() != body.held.size()) {
+    fail("expected values for ", held_columns_.size(), " constant channels, found ", body.held.size());
+  }
+  hold();
+  read_pose(body.skeleton, layout.conventions.position_channels, channels_, rest_);
+}
+
+void PoseBuilder::hold() {
+  for (size_t i = 0; i < held_columns_.size(); ++i) channels_[held_columns_[i]] = body_.held[i];
+}
+
+void PoseBuilder::reset() { std::ranges::fill(channels_, 0.0F); }
+
+void PoseBuilder::build(std::span<const float> features, const RootPlace& root, Pose& pose) const {
+  const auto [unit_mm, up, root_joint, mode] = layout_.conventions;
+  const Skeleton& skeleton = body_.skeleton;
+  pose = rest_;
+  const float* in = features.data() + PoseLayout::kRootFeatures;
+  for (const RotationFeature& feature : layout_.rotations) {
+    pose[feature.joint].rotation = rotation_from(feature, in);
+    in += 6;
+  }
+  for (const int joint : layout_.translations) {
+    pose[joint].translation = Vec3::from(skeleton[joint].offset.data()) + Vec3::from(in) * (1 / unit_mm);
+    in += 3;
+  }
+  Vec3 mm;
+  mm[up] = root.height;
+  mm[(up + 1) % 3] = root.ground[0];
+  mm[(up + 2) % 3] = root.ground[1];
+  const Transform world{Quat::about(up, root.heading) * pose[root_joint].rotation, mm * (1 / unit_mm)};
+  pose[root_joint] = world_transform(skeleton, pose, skeleton[root_joint].parent).inverse() * world;
+}
+
+std::span<const float> PoseBuilder::channels(const Pose& pose) {
+  write_pose(body_.skeleton, layout_.conventions.position_channels, pose, channels_);
+  hold();
+  return channels_;
+}
+
+}  // namespace kinetok

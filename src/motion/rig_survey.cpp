@@ -1,0 +1,141 @@
+#include "motion/rig_survey.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "motion/resampler.h"
+
+namespace kinetok {
+namespace {
+
+constexpr size_t kMostSamples = 128;
+constexpr int64_t kFramesPerSample = 16;
+// Less motion than this (half-angles, and shares of the skeleton's size) is an exporter's rounding.
+constexpr double kStill = 5e-6;
+
+std::string origin(bool given) { return given ? " (given)" : " (detected)"; }
+
+int find_joint(const Skeleton& skeleton, const std::string& name) {
+  std::vector<std::string> names;
+  for (const Joint& joint : skeleton) {
+    if (joint.name == name) return static_cast<int>(names.size());
+    names.push_back(joint.name);
+  }
+  fail("root_joint: the rig has no joint ", quote(name), "; the nearest is ", quote(nearest_word(name, names)));
+}
+
+}  // namespace
+
+Cuts RigSurvey::add(const Skeleton& skeleton, double frame_time, const Array<float>& frames) {
+  if (!samples_.empty()) check_same_rig(samples_.front().skeleton, skeleton);
+  const auto detected = detect_position_channels(skeleton, frames.row(frames.rows() - 1));
+  if (detected) votes_for_adding_ += detected == PositionChannels::kAdd ? 1 : -1;
+  const PositionChannels mode = options_.position_channels ? parse_position_channels(*options_.position_channels)
+                                                           : detected.value_or(PositionChannels::kReplace);
+  Cuts cuts = find_cuts(skeleton, mode, frames, options_.skip_frames);
+  note_motion(skeleton, mode, frames, cuts.calibration);
+  keep_sample(skeleton, frames, cuts.calibration);
+  ++clips_;
+  ++clips_at_rate_[snapped_fps(frame_time)];
+  calibrated_clips_ += cuts.calibration > 0 ? 1 : 0;
+  return cuts;
+}
+
+void RigSurvey::note_motion(const Skeleton& skeleton, PositionChannels mode, const Array<float>& frames,
+                            int64_t first) {
+  if (first_pose_.empty()) {
+    read_pose(skeleton, mode, frames.row(first), first_pose_);
+    turns_.resize(skeleton.size());
+    travel_.resize(skeleton.size());
+  }
+  std::vector<Box> ranges(skeleton.size());
+  Pose pose;
+  for (int64_t t = first; t < frames.rows(); ++t) {
+    read_pose(skeleton, mode, frames.row(t), pose);
+    for (size_t j = 0; j < pose.size(); ++j) {
+      if (!turns_[j]) turns_[j] = half_angle_sine(first_pose_[j].rotation, pose[j].rotation) > kStill;
+      ranges[j].include(pose[j].translation);
+    }
+  }
+  to_world(skeleton, pose);
+  const double size = std::max(norm(bounding_box(skeleton, pose).extent()), 1e-12);
+  for (size_t j = 0; j < pose.size(); ++j) travel_[j] = std::max(travel_[j], norm(ranges[j].extent()) / size);
+}
+
+void RigSurvey::keep_sample(const Skeleton& skeleton, const Array<float>& frames, int64_t first) {
+  if (clips_ % sample_every_ != 0) return;
+  const int64_t usable = frames.rows() - first;
+  Array<float> kept({std::min(usable, kFramesPerSample), frames.row_size()});
+  for (int64_t i = 0; i < kept.rows(); ++i) {
+    std::ranges::copy(frames.row(first + i * usable / kept.rows()), kept.row(i).begin());
+  }
+  samples_.push_back({skeleton, std::move(kept)});
+  if (samples_.size() == kMostSamples) {
+    for (size_t i = 1; i < kMostSamples / 2; ++i) samples_[i] = std::move(samples_[2 * i]);
+    samples_.resize(kMostSamples / 2);
+    sample_every_ *= 2;
+  }
+}
+
+void RigSurvey::settle_conventions(PoseLayout& layout, const Notes& notes) const {
+  const Skeleton& skeleton = samples_.front().skeleton;
+  Conventions& known = layout.conventions;
+  known.position_channels = votes_for_adding_ > 0 ? PositionChannels::kAdd : PositionChannels::kReplace;
+  if (options_.position_channels) known.position_channels = parse_position_channels(*options_.position_channels);
+  known.root_joint =
+      options_.root_joint ? find_joint(skeleton, *options_.root_joint) : detect_root_joint(skeleton, travel_);
+  known.up_axis = options_.up_axis ? parse_axis(*options_.up_axis) : detect_up_axis(samples_, known);
+  layout.upright = detect_upright(samples_, known);
+  const double height = standing_height(samples_, known);
+  const UnitGuess guess = guess_unit(height);
+  known.unit_mm = options_.unit_mm.value_or(guess.unit_mm);
+  layout.unit_trusted = options_.unit_mm || !guess.name.empty();
+  layout.height_mm = height * known.unit_mm;
+
+  if (layout.unit_trusted) {
+    notes.info(concat("unit_mm ", known.unit_mm, options_.unit_mm ? " (given)" : " (detected: " + guess.name + ")",
+                      ": the skeleton stands ", fixed_text(layout.height_mm, 0), " mm tall"));
+  } else {
+    notes.warn(concat("unit_mm ", known.unit_mm, " (assumed): the skeleton stands ", height,
+                      " units tall, a person's height in no usual unit; give --unit_mm for true millimetres"));
+  }
+  notes.info(concat("up_axis ", axis_name(known.up_axis), origin(options_.up_axis.has_value()), ", root_joint ",
+                    quote(skeleton[known.root_joint].name), origin(options_.root_joint.has_value()),
+                    ", position_channels ", name_of(known.position_channels),
+                    origin(options_.position_channels.has_value())));
+}
+
+void RigSurvey::settle_timing(PoseLayout& layout, const Notes& notes) const {
+  const double commonest =
+      std::ranges::max_element(clips_at_rate_, {}, [](const auto& rate) { return rate.second; })->first;
+  layout.fps = options_.fps.value_or(commonest / std::max(1.0, std::round(commonest / 30)));
+  layout.skip_frames = options_.skip_frames;
+  std::vector<std::string> rates;
+  for (const auto& [rate, clips] : clips_at_rate_) rates.push_back(concat(count_text(clips, "clip"), " at ", rate));
+  notes.info(concat("fps ", layout.fps, origin(options_.fps.has_value()), ": ", join(rates, ", ")));
+  notes.info(options_.skip_frames ? concat("skip_frames ", *options_.skip_frames, " (given)")
+                                  : concat("skip_frames (detected in each clip): a calibration pose opens ",
+                                           calibrated_clips_, " of ", count_text(clips_, "clip")));
+}
+
+PoseLayout RigSurvey::fit(const Notes& notes) const {
+  PoseLayout layout;
+  settle_conventions(layout, notes);
+  settle_timing(layout, notes);
+  const auto& [skeleton, frames] = samples_.front();
+  const int root = layout.conventions.root_joint;
+  for (int j = 0; j < std::ssize(skeleton); ++j) {
+    if (turns_[j] || j == root) layout.rotations.push_back({j});
+    if (travel_[j] > kStill && j != root) layout.translations.push_back(j);
+  }
+  layout.body = layout.body_of(skeleton, frames.row(0));
+  fit_sensitivity(samples_, options_.joint_weights, layout);
+  notes.info(concat(layout.features(), " features a frame: of ", count_text(std::ssize(skeleton), "joint"), ", ",
+                    layout.rotations.size(), " turn and ", layout.translations.size() + 1, " move; ",
+                    count_text(std::ssize(layout.body.held), "channel"), " never change"));
+  for (const auto& [pattern, factor] : options_.joint_weights)
+    notes.info(concat("joint_weights ", quote(pattern), ": ", factor));
+  return layout;
+}
+
+}  // namespace kinetok
