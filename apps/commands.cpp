@@ -1,0 +1,88 @@
+#include "commands.h"
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdlib>
+#include <iostream>
+#include <map>
+
+#include "base/fail.h"
+#include "kernels/instruction_set.h"
+#include "program.h"
+
+namespace kinetok {
+namespace {
+
+const std::map<std::string, std::string>& training_commands() {
+  static const std::map<std::string, std::string> commands{
+      {"demo", "Make clips, train on them and round-trip a new one"},
+      {"train", "Train a tokenizer on a folder of clips"},
+      {"bench", "Time training, encoding and decoding on this machine"}};
+  return commands;
+}
+
+int parse_and_run(int argc, char** argv, const Program& program) {
+  if (const char* name = std::getenv("KINETOK_ISA")) kernels::use_instruction_set(name);
+  if (!program.add_training_commands && argc > 1 && training_commands().contains(argv[1])) throw NeedsTorch{};
+
+  CLI::App app("Turns motion into discrete tokens and back.", "kinetok");
+  app.set_version_flag("--version",
+                       [] { return concat("kinetok " KINETOK_VERSION " (", kernels::instruction_set(), ")"); });
+  app.require_subcommand(1);
+  if (program.add_training_commands) {
+    program.add_training_commands(app);
+  } else {
+    for (const auto& [name, description] : training_commands()) app.add_subcommand(name, description);
+  }
+  add_model_commands(app, program);
+
+  if (argc > 1 && argv[1][0] != '-') {
+    std::vector<std::string> names;
+    for (const CLI::App* command : app.get_subcommands({})) names.push_back(command->get_name());
+    if (std::ranges::count(names, argv[1]) == 0) {
+      fail_usage("unknown command ", quote(argv[1]), "; did you mean ", quote(nearest_word(argv[1], names)), "?");
+    }
+  }
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& done) {
+    return app.exit(done);
+  } catch (const CLI::ParseError& error) {
+    const auto used = app.get_subcommands();
+    fail_usage(error.what(), "\nSee: kinetok ", used.empty() ? "" : used.front()->get_name() + " ", "--help");
+  }
+  if (!std::cout.flush()) fail("cannot write to standard output");
+  return 0;
+}
+
+}  // namespace
+
+CLI::App* add_training_command(CLI::App& app, const std::string& name) {
+  return app.add_subcommand(name, training_commands().at(name));
+}
+
+int run_program(int argc, char** argv, const Program& program) {
+  std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then a failed write, like a full disk
+  const auto report = [](std::string_view message, int status) {
+    std::cerr << concat("error: ", message, "\n");
+    return status;
+  };
+  try {
+    try {
+      return parse_and_run(argc, argv, program);
+    } catch (const NeedsTorch&) {
+      become_torch_program(argv);
+    }
+  } catch (const UsageError& error) {
+    return report(error.what(), 2);
+  } catch (const Error& error) {
+    return report(error.what(), 1);
+  } catch (const std::bad_alloc&) {
+    return report("out of memory", 1);
+  } catch (const std::exception& error) {
+    const std::string_view message = error.what();  // LibTorch's go on with a backtrace
+    return report(message.substr(0, message.find('\n')), 1);
+  }
+}
+
+}  // namespace kinetok

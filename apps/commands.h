@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "codec/engine.h"
+
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class App;
+}
+
+namespace kinetok {
+
+/// What differs between the two programs. `kinetok` hands its whole command line to `kinetok-torch` wherever that one
+/// would use LibTorch.
+struct Program {
+  /// Adds `demo`, `train` and `bench`. Absent in `kinetok`.
+  std::function<void(CLI::App&)> add_training_commands;
+  /// Absent in `kinetok`.
+  std::function<std::unique_ptr<Engine>(const Model&, const std::string& device)> make_device_engine;
+};
+
+/// Parses, runs, prints any error, and returns the exit status.
+int run_program(int argc, char** argv, const Program& program);
+
+/// Adds a subcommand that `kinetok` lists and `kinetok-torch` runs.
+CLI::App* add_training_command(CLI::App& app, const std::string& name);
+
+/// Thrown to have `kinetok-torch` run the command.
+struct NeedsTorch {};
+
+/// Adds `export`, `encode`, `decode`, `eval` and `inspect`.
+void add_model_commands(CLI::App& app, const Program& program);
+
+}  // namespace kinetok

@@ -1,0 +1,20 @@
+#include "program.h"
+
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "base/fail.h"
+
+namespace kinetok {
+
+fs::path own_path() { return fs::read_symlink("/proc/self/exe"); }
+
+void become_torch_program(char** argv) {
+  const fs::path sibling = own_path().parent_path() / "kinetok-torch";
+  execv(sibling.c_str(), argv);
+  fail(sibling, ": cannot run it: ", std::generic_category().message(errno),
+       "\nThis command needs a build with LibTorch (KINETOK_TORCH=ON).");
+}
+
+}  // namespace kinetok

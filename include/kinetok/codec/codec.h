@@ -1,0 +1,66 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kinetok/base/array.h"
+#include "kinetok/runtime/model.h"
+
+namespace kinetok {
+
+struct OpenOptions {
+  Weights weights = Weights::kBest;
+};
+
+struct EncodeOptions {
+  /// Use only the first so many levels. 0 means all.
+  int64_t levels = 0;
+  /// The most that a `.ktk` file spends on keeping the root from drifting. 0 leaves the track out.
+  double root_bits_per_second = 150;
+  /// The input is an array of feature frames in the network's own units.
+  bool normalized = false;
+};
+
+struct DecodeOptions {
+  /// A BVH clip of the model's rig whose bone offsets and channel order the result takes.
+  std::filesystem::path skeleton;
+  /// Keep only the first so many frames. 0 means all.
+  int64_t frames = 0;
+  /// Write feature frames in the network's own units.
+  bool normalized = false;
+};
+
+struct Tokenizer;
+
+/// A model together with the way that it reads and writes clips. Copies share it, and it is safe across threads.
+class Codec {
+ public:
+  /// `source` is a model file, a training checkpoint or a run folder.
+  static Codec open(const std::filesystem::path& source, const OpenOptions& options = {});
+
+  const Model& model() const;
+  /// Feature frames a second.
+  double fps() const;
+
+  /// A clip's tokens. A calibration pose at its start is left out.
+  Tokens encode(const std::filesystem::path& clip, const EncodeOptions& options = {}) const;
+  /// Writes `.ktk`, or bare tokens as `.npy`. Returns warnings about the clip.
+  std::vector<std::string> encode(const std::filesystem::path& clip, const std::filesystem::path& output,
+                                  const EncodeOptions& options) const;
+
+  /// Bare tokens decode from the origin, at the model's rate. The extension of `output` chooses the format.
+  void decode(const Tokens& tokens, const std::filesystem::path& output, const DecodeOptions& options = {}) const;
+  /// Reads `.ktk` or `.npy`.
+  void decode(const std::filesystem::path& tokens, const std::filesystem::path& output,
+              const DecodeOptions& options = {}) const;
+
+ private:
+  friend struct Tokenizer;
+  explicit Codec(std::shared_ptr<const Tokenizer> tokenizer) : tokenizer_(std::move(tokenizer)) {}
+
+  std::shared_ptr<const Tokenizer> tokenizer_;
+};
+
+}  // namespace kinetok

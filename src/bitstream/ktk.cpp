@@ -1,0 +1,189 @@
+#include "bitstream/ktk.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "base/bytes.h"
+#include "base/fail.h"
+#include "base/hash.h"
+#include "base/limits.h"
+#include "bitstream/bits.h"
+
+namespace kinetok {
+namespace {
+
+constexpr std::string_view kMagic = "\x89KTK";
+
+/// Sections come in this order, each at most once.
+enum class Section : uint8_t { kFraming = 1, kBody = 2, kTokens = 3, kRootTrack = 4 };
+
+using Checksum = uint32_t;
+
+Checksum checksum(std::string_view bytes) { return static_cast<Checksum>(hash_bytes(bytes)); }
+
+float get_finite(ByteReader& in) {
+  const auto value = in.get<float>();
+  if (!std::isfinite(value)) fail("the skeleton holds a value that is not finite");
+  return value;
+}
+
+Offset get_offset(ByteReader& in) { return {get_finite(in), get_finite(in), get_finite(in)}; }
+
+/// A count of things that each take at least `bytes` of what remains.
+int64_t get_length(ByteReader& in, std::string_view what, int64_t bytes) {
+  return in.get_count(what, 0, static_cast<int64_t>(in.remaining()) / bytes);
+}
+
+std::string framing_bytes(const Framing& framing) {
+  ByteWriter out;
+  out.put(framing.frame_time);
+  for (const int64_t length : framing.segments) out.put_varint(length);
+  return out.bytes();
+}
+
+void read_framing(ByteReader in, Framing& framing) {
+  framing.frame_time = in.get<double>();
+  // Arrays that keep one frame in many have longer frame times than any file does.
+  if (!std::isfinite(framing.frame_time) || framing.frame_time < 0.5 / limits::kMaxFps || framing.frame_time > 1e6) {
+    fail("the frame time is ", framing.frame_time, " s");
+  }
+  for (int64_t total = 0; in.remaining() > 0; total += framing.segments.back()) {
+    framing.segments.push_back(in.get_count("a segment's frame count", 1, limits::kFrames - total));
+  }
+}
+
+std::string body_bytes(const Body& body) {
+  ByteWriter out;
+  out.put_varint(body.skeleton.size());
+  for (const Joint& joint : body.skeleton) {
+    out.put(joint.offset);
+    out.put_varint(joint.channels.size());
+    for (const Channel channel : joint.channels) out.put(channel);
+    out.put_varint(joint.end_sites.size());
+    for (const Offset& end_site : joint.end_sites) out.put(end_site);
+  }
+  for (const float value : body.held) out.put(value);
+  return out.bytes();
+}
+
+Body read_body(ByteReader in) {
+  Body body;
+  body.skeleton.resize(in.get_count("the number of joints", 1, limits::kJoints));
+  for (Joint& joint : body.skeleton) {
+    joint.offset = get_offset(in);
+    for (int64_t count = in.get_count("a joint's number of channels", 0, kChannelNames.size()); count > 0; --count) {
+      const auto channel = static_cast<Channel>(in.get_count("a channel", 0, kChannelNames.size() - 1));
+      if (std::ranges::count(joint.channels, channel) > 0) fail("a joint lists ", name_of(channel), " twice");
+      joint.channels.push_back(channel);
+    }
+    joint.end_sites.resize(get_length(in, "a joint's number of End Sites", sizeof(Offset)));
+    for (Offset& end_site : joint.end_sites) end_site = get_offset(in);
+  }
+  while (in.remaining() > 0) body.held.push_back(get_finite(in));
+  if (channel_count(body.skeleton) == 0) fail("the skeleton has no channels");
+  return body;
+}
+
+std::string token_bytes(const Tokens& tokens) {
+  const auto bits =
+      static_cast<int>(std::bit_width(static_cast<uint32_t>(std::max(1, std::ranges::max(tokens.values())))));
+  ByteWriter out;
+  out.put_varint(tokens.rows());
+  out.put_varint(tokens.row_size());
+  out.put_varint(bits);
+  BitWriter packed;
+  for (const int32_t token : tokens.values()) packed.put(token, bits);
+  return out.bytes() + packed.bytes();
+}
+
+Tokens read_tokens(ByteReader in) {
+  const int64_t steps = in.get_count("the number of steps", 1, limits::kFrames);
+  const int64_t levels = in.get_count("the number of levels", 1, limits::kLevels);
+  const auto bits = static_cast<int>(in.get_count("the number of bits in a token", 1, 31));
+  BitReader packed(in.get_bytes((steps * levels * bits + 7) / 8));
+  Tokens tokens({steps, levels});
+  for (int32_t& token : tokens.values()) token = static_cast<int32_t>(packed.get(bits));
+  return tokens;
+}
+
+/// Checks the envelope, and returns the sections inside it.
+std::string_view open_envelope(std::string_view bytes, uint64_t& model_hash) {
+  if (bytes.empty()) fail("the file is empty");
+  if (!bytes.starts_with(kMagic.substr(0, bytes.size())))
+    fail("not a .ktk file: it starts with ", quote(bytes.substr(0, 4)));
+  ByteReader in(bytes);
+  in.get_bytes(kMagic.size());
+  if (const int version = in.get<uint8_t>(); version != kKtkFormatVersion) {
+    fail("the file has .ktk format version ", version, ", and this kinetok reads version ", kKtkFormatVersion,
+         "; it is damaged, or needs a newer kinetok");
+  }
+  model_hash = in.get<uint64_t>();
+  const std::string_view sections = in.get_bytes(in.get_varint());
+  const std::string_view covered = bytes.substr(0, in.position());
+  if (in.get<Checksum>() != checksum(covered)) fail("the file is damaged: its checksum does not match its contents");
+  if (in.remaining() > 0)
+    fail("the file is damaged: ", count_text(static_cast<int64_t>(in.remaining()), "byte"), " follow its end");
+  return sections;
+}
+
+}  // namespace
+
+std::string ktk_bytes(const Ktk& ktk) {
+  ByteWriter sections;
+  const auto add = [&](Section section, std::string_view bytes) {
+    sections.put(section);
+    sections.put_varint(bytes.size());
+    sections.put_bytes(bytes);
+  };
+  add(Section::kFraming, framing_bytes(ktk.framing));
+  if (ktk.framing.body) add(Section::kBody, body_bytes(*ktk.framing.body));
+  add(Section::kTokens, token_bytes(ktk.tokens));
+  if (!ktk.root_track.empty()) add(Section::kRootTrack, ktk.root_track);
+
+  ByteWriter out;
+  out.put_bytes(kMagic);
+  out.put<uint8_t>(kKtkFormatVersion);
+  out.put(ktk.model_hash);
+  out.put_varint(sections.bytes().size());
+  out.put_bytes(sections.bytes());
+  out.put(checksum(out.bytes()));
+  return out.bytes();
+}
+
+Ktk parse_ktk(std::string_view bytes, KtkSizes* sizes) {
+  Ktk ktk;
+  KtkSizes found{.total = std::ssize(bytes)};
+  ByteReader in(open_envelope(bytes, ktk.model_hash));
+  for (int previous = 0; in.remaining() > 0;) {
+    const int tag = in.get<uint8_t>();
+    if (tag <= std::exchange(previous, tag)) fail("section ", tag, " is out of order");
+    const std::string_view payload = in.get_bytes(in.get_varint());
+    switch (static_cast<Section>(tag)) {
+      case Section::kFraming:
+        read_framing(ByteReader(payload), ktk.framing);
+        break;
+      case Section::kBody:
+        ktk.framing.body = read_body(ByteReader(payload));
+        found.skeleton = std::ssize(payload);
+        break;
+      case Section::kTokens:
+        ktk.tokens = read_tokens(ByteReader(payload));
+        found.tokens = std::ssize(payload);
+        break;
+      case Section::kRootTrack:
+        ktk.root_track = payload;
+        found.root_track = std::ssize(payload);
+        break;
+      default:
+        fail("the file has a section of type ", tag, ", which needs a newer kinetok");
+    }
+  }
+  if (ktk.framing.segments.empty() || ktk.tokens.size() == 0) fail("the file has no frames or no tokens");
+  found.motion =
+      found.total - found.skeleton - static_cast<int64_t>(kMagic.size() + sizeof(ktk.model_hash) + sizeof(Checksum));
+  if (sizes != nullptr) *sizes = found;
+  return ktk;
+}
+
+}  // namespace kinetok

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "kinetok/base/array.h"
+#include "motion/framing.h"
+
+namespace kinetok {
+
+constexpr int kKtkFormatVersion = 1;
+
+/// One encoded clip. docs/formats.md gives the bytes.
+struct Ktk {
+  uint64_t model_hash = 0;
+  Framing framing;  // joint names and parents are the model's, and are not stored
+  Tokens tokens;
+  std::string root_track;  // empty if there is none
+};
+
+/// Where a file's bytes go.
+struct KtkSizes {
+  int64_t total = 0;
+  int64_t tokens = 0;
+  int64_t root_track = 0;
+  int64_t skeleton = 0;
+  int64_t motion = 0;  // everything but the magic, the hashes and the skeleton
+};
+
+std::string ktk_bytes(const Ktk& ktk);
+
+/// Errors leave the file's name to the caller.
+Ktk parse_ktk(std::string_view bytes, KtkSizes* sizes = nullptr);
+
+}  // namespace kinetok

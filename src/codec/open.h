@@ -1,0 +1,14 @@
+#pragma once
+
+#include "kinetok/codec/codec.h"
+#include "runtime/model_file.h"
+
+namespace kinetok {
+
+/// Whatever `source` is, as a model with one set of weights.
+ModelFile open_model_file(const fs::path& source, const OpenOptions& options = {});
+
+/// Checks that the model runs, writes it in the format that `output`'s extension names, and returns its hash.
+uint64_t export_model(const fs::path& source, const fs::path& output, const OpenOptions& options = {});
+
+}  // namespace kinetok

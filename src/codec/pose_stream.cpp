@@ -1,0 +1,186 @@
+#include "kinetok/codec/pose_stream.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/fail.h"
+#include "base/limits.h"
+#include "clips/skeleton_representation.h"
+#include "codec/tokenizer.h"
+#include "kinetok/runtime/stream.h"
+#include "motion/pose_features.h"
+#include "motion/resampler.h"
+
+namespace kinetok {
+namespace {
+
+/// What both directions need.
+struct Performer {
+  Performer(const Codec& codec, const PoseStreamOptions& options)
+      : tokenizer(Tokenizer::of(codec)),
+        layout(tokenizer->skeletons().layout()),
+        body(options.skeleton.empty() ? layout.body : tokenizer->read_body(options.skeleton)),
+        fps(options.fps == 0 ? layout.fps : snapped_fps(1 / options.fps)) {
+    if (std::isnan(fps) || fps < limits::kMinFps || fps > limits::kMaxFps) {
+      fail_usage("expected ", limits::kMinFps, " to ", limits::kMaxFps, " poses a second, found ", options.fps);
+    }
+  }
+
+  std::vector<std::string> channels() const {
+    std::vector<std::string> names;
+    for (const Joint& joint : body.skeleton) {
+      for (const Channel channel : joint.channels) names.push_back(concat(joint.name, " ", name_of(channel)));
+    }
+    return names;
+  }
+
+  std::shared_ptr<const Tokenizer> tokenizer;
+  const PoseLayout& layout;
+  Body body;
+  double fps;
+  Pose pose;
+};
+
+}  // namespace
+
+struct PoseEncoder::State : Performer {
+  State(const Codec& codec, const PoseStreamOptions& options)
+      : Performer(codec, options),
+        resampler(fps, layout.fps),
+        extractor(layout, body.skeleton),
+        encoder(codec.model(), {options.levels}),
+        features(layout.features()),
+        width(channel_count(body.skeleton)) {}
+
+  void check(std::span<const float> poses) const {
+    if (poses.size() % width != 0)
+      fail("expected whole poses of ", width, " channels, found ", poses.size(), " values");
+    // Larger values could overflow on their way to features, when it is too late to refuse them.
+    const double largest = std::numeric_limits<float>::max() / (1e6 * std::max(1.0, layout.conventions.unit_mm));
+    for (size_t i = 0; i < poses.size(); ++i) {
+      if (std::isnan(poses[i]) || std::abs(poses[i]) > largest) {
+        fail("pose ", i / width, ", channel ", quote(channels()[i % width]), ": expected a finite number, found ",
+             poses[i]);
+      }
+    }
+  }
+
+  void keep(std::span<const int32_t> steps) { tokens.insert(tokens.end(), steps.begin(), steps.end()); }
+
+  void drain() {
+    while (resampler.pop(pose)) {
+      extractor.next(pose, features);
+      keep(encoder.push(features));
+    }
+  }
+
+  Resampler resampler;
+  FeatureExtractor extractor;
+  Encoder encoder;
+  std::vector<float> features;
+  size_t width;
+  std::vector<int32_t> tokens;
+};
+
+PoseEncoder::PoseEncoder(const Codec& codec, const PoseStreamOptions& options)
+    : state_(std::make_unique<State>(codec, options)) {}
+PoseEncoder::PoseEncoder(PoseEncoder&& other) noexcept = default;
+PoseEncoder& PoseEncoder::operator=(PoseEncoder&& other) noexcept = default;
+PoseEncoder::~PoseEncoder() = default;
+
+std::vector<std::string> PoseEncoder::channels() const { return state_->channels(); }
+int64_t PoseEncoder::levels() const { return state_->encoder.levels(); }
+
+std::span<const int32_t> PoseEncoder::push(std::span<const float> poses) {
+  State& state = *state_;
+  state.check(poses);
+  state.tokens.clear();
+  for (; !poses.empty(); poses = poses.subspan(state.width)) {
+    read_pose(state.body.skeleton, state.layout.conventions.position_channels, poses.first(state.width), state.pose);
+    state.resampler.push(state.pose);
+    state.drain();
+  }
+  return state.tokens;
+}
+
+std::span<const int32_t> PoseEncoder::flush() {
+  State& state = *state_;
+  state.tokens.clear();
+  state.resampler.finish();
+  state.drain();
+  state.keep(state.encoder.flush());
+  reset();
+  return state.tokens;
+}
+
+void PoseEncoder::reset() {
+  state_->resampler.reset();
+  state_->extractor.reset();
+  state_->encoder.reset();
+}
+
+struct PoseDecoder::State : Performer {
+  State(const Codec& codec, const PoseStreamOptions& options)
+      : Performer(codec, options),
+        decoder(codec.model(), {options.levels}),
+        builder(layout, body),
+        resampler(layout.fps, fps) {}
+
+  void drain() {
+    while (resampler.pop(pose)) {
+      const std::span<const float> frame = builder.channels(pose);
+      poses.insert(poses.end(), frame.begin(), frame.end());
+    }
+  }
+
+  void take(std::span<const float> frames) {
+    for (; !frames.empty(); frames = frames.subspan(layout.features())) {
+      const RootStep step = root_step(frames);
+      root = root ? advance(*root, step) : RootPlace{.height = step.height};
+      builder.build(frames, *root, pose);
+      resampler.push(pose);
+      drain();
+    }
+  }
+
+  Decoder decoder;
+  PoseBuilder builder;
+  Resampler resampler;
+  std::optional<RootPlace> root;
+  std::vector<float> poses;
+};
+
+PoseDecoder::PoseDecoder(const Codec& codec, const PoseStreamOptions& options)
+    : state_(std::make_unique<State>(codec, options)) {}
+PoseDecoder::PoseDecoder(PoseDecoder&& other) noexcept = default;
+PoseDecoder& PoseDecoder::operator=(PoseDecoder&& other) noexcept = default;
+PoseDecoder::~PoseDecoder() = default;
+
+std::vector<std::string> PoseDecoder::channels() const { return state_->channels(); }
+int64_t PoseDecoder::levels() const { return state_->decoder.levels(); }
+
+std::span<const float> PoseDecoder::push(std::span<const int32_t> tokens) {
+  const std::span<const float> frames = state_->decoder.push(tokens);
+  state_->poses.clear();
+  state_->take(frames);
+  return state_->poses;
+}
+
+std::span<const float> PoseDecoder::flush() {
+  State& state = *state_;
+  state.poses.clear();
+  state.take(state.decoder.flush());
+  state.resampler.finish();
+  state.drain();
+  reset();
+  return state.poses;
+}
+
+void PoseDecoder::reset() {
+  state_->decoder.reset();
+  state_->builder.reset();
+  state_->resampler.reset();
+  state_->root.reset();
+}
+
+}  // namespace kinetok

@@ -1,0 +1,131 @@
+#include "codec/tokenizer.h"
+
+#include <cmath>
+
+#include "base/hash.h"
+#include "base/limits.h"
+#include "bitstream/root_track.h"
+#include "clips/array_representation.h"
+#include "clips/skeleton_representation.h"
+#include "codec/open.h"
+#include "runtime/network.h"
+
+namespace kinetok {
+namespace {
+
+/// A `.ktk` file leaves names and parents to the model.
+void name_joints(const Skeleton& rig, Skeleton& skeleton) {
+  if (skeleton.size() != rig.size())
+    fail("its skeleton has ", skeleton.size(), " joints; the model's has ", rig.size());
+  for (size_t j = 0; j < rig.size(); ++j) {
+    skeleton[j].name = rig[j].name;
+    skeleton[j].parent = rig[j].parent;
+  }
+}
+
+void check_tokens(const Model& model, const Tokens& tokens) {
+  const Network& network = *Network::of(model);
+  if (tokens.shape().size() != 2 || tokens.size() == 0 || tokens.row_size() > std::ssize(network.levels)) {
+    fail("expected tokens of shape [steps, levels] with 1 to ", network.levels.size(), " levels, found ",
+         shape_text(tokens.shape()));
+  }
+  network.check_tokens(tokens.values(), tokens.row_size());
+}
+
+}  // namespace
+
+Tokenizer Tokenizer::from(const ModelFile& file) {
+  Tokenizer tokenizer{Network::build(file)};
+  tokenizer.representation = representation_from_json(file.description.at("representation"));
+  if (tokenizer.representation->features() != tokenizer.model.info().features) {
+    fail("the representation has ", tokenizer.representation->features(), " features, and the network ",
+         tokenizer.model.info().features);
+  }
+  return tokenizer;
+}
+
+Tokenizer Tokenizer::open(const fs::path& source, const OpenOptions& options) {
+  const ModelFile file = open_model_file(source, options);
+  return in_file(source, [&] { return from(file); });
+}
+
+Extracted Tokenizer::extract(const Clip& clip, bool normalized) const {
+  if (!normalized) return representation->extract(clip);
+  Extracted extracted = ArrayRepresentation({{representation->features()}}).extract(clip);
+  extracted.framing.frame_time = 1 / representation->fps();
+  return extracted;
+}
+
+std::string Tokenizer::root_track(const Extracted& clip, const Array<float>& decoded, double bits_per_second) const {
+  if (clip.root.empty() || bits_per_second <= 0) return {};
+  return encode_root_track(clip.root, representation->root_steps(decoded), representation->feature_counts(clip.framing),
+                           bits_per_second * clip.framing.seconds());
+}
+
+int64_t Tokenizer::feature_frames(const Framing& framing) const {
+  const std::vector<int64_t> counts = representation->feature_counts(framing);
+  return std::accumulate(counts.begin(), counts.end(), int64_t{0});
+}
+
+Encoded Tokenizer::accept(Ktk ktk) const {
+  const ModelInfo& info = model.info();
+  if (ktk.model_hash != info.hash) {
+    fail("it was encoded with model ", hash_text(ktk.model_hash), ", and this is model ", hash_text(info.hash),
+         "; decode it with the model that encoded it");
+  }
+  check_tokens(model, ktk.tokens);
+  if (ktk.framing.frames() > limits::kClipValues / info.features)
+    fail("it claims ", ktk.framing.frames(), " frames, which is too many");
+  if (const int64_t steps = (feature_frames(ktk.framing) + info.stride - 1) / info.stride; steps != ktk.tokens.rows()) {
+    fail("expected ", steps, " steps of tokens for its ", ktk.framing.frames(), " frames, found ", ktk.tokens.rows());
+  }
+  if (ktk.framing.body) name_joints(skeletons().layout().body.skeleton, ktk.framing.body->skeleton);
+  return {std::move(ktk.tokens), std::move(ktk.framing), std::move(ktk.root_track)};
+}
+
+Encoded Tokenizer::accept(Tokens tokens) const {
+  check_tokens(model, tokens);
+  const int64_t frames = tokens.rows() * model.info().stride;
+  return {std::move(tokens), {{frames}, 1 / representation->fps()}};
+}
+
+Clip Tokenizer::restore(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts) const {
+  const std::vector<RootStep> steps = representation->root_steps(decoded);
+  const std::vector<int64_t> counts = representation->feature_counts(encoded.framing);
+  RootPath path;
+  if (!steps.empty() && !encoded.root_track.empty()) {
+    path = decode_root_track(encoded.root_track, steps, counts);
+  } else if (!steps.empty()) {
+    for (const int64_t count : counts) {
+      const RootPlace reached = path.empty() ? RootPlace{} : path.back();
+      const RootPath part =
+          integrate(std::span(steps).subspan(path.size(), count), starts.empty() ? reached : starts[path.size()]);
+      path.insert(path.end(), part.begin(), part.end());
+    }
+  }
+  return representation->restore(decoded, encoded.framing, path);
+}
+
+const SkeletonRepresentation& Tokenizer::skeletons() const {
+  const auto* found = dynamic_cast<const SkeletonRepresentation*>(representation.get());
+  if (found == nullptr)
+    fail("this needs a model trained on BVH clips, and the model is for ", representation->summary());
+  return *found;
+}
+
+Body Tokenizer::read_body(const fs::path& clip) const {
+  return in_file(clip, [&] { return skeletons().body_of(read_clip(clip)); });
+}
+
+std::string Tokenizer::preprocessing() const {
+  return concat(representation->summary(),
+                model.info().has_statistics ? "; the model's mean and scale" : "; no statistics");
+}
+
+double Tokenizer::bits_per_second(int64_t levels) const {
+  double bits = 0;
+  for (int64_t level = 0; level < levels; ++level) bits += std::log2(model.info().codes[level]);
+  return bits * steps_per_second();
+}
+
+}  // namespace kinetok

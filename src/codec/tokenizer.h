@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "bitstream/ktk.h"
+#include "clips/representation.h"
+#include "kinetok/codec/codec.h"
+
+namespace kinetok {
+
+struct ModelFile;
+class SkeletonRepresentation;
+
+/// Tokens on their way back to a clip.
+struct Encoded {
+  Tokens tokens;
+  Framing framing;
+  std::string root_track;
+};
+
+/// What is behind a `Codec`: the steps before and after the network, one clip at a time.
+struct Tokenizer {
+  Model model;
+  std::shared_ptr<const Representation> representation;
+
+  static Tokenizer from(const ModelFile& file);
+  static Tokenizer open(const fs::path& source, const OpenOptions& options = {});
+  static const std::shared_ptr<const Tokenizer>& of(const Codec& codec) { return codec.tokenizer_; }
+
+  /// With `normalized`, the clip is taken as feature frames.
+  Extracted extract(const Clip& clip, bool normalized) const;
+  /// `decoded` is what the decoder makes of the clip's tokens.
+  std::string root_track(const Extracted& clip, const Array<float>& decoded, double bits_per_second) const;
+
+  /// Both throw unless this model can decode the tokens.
+  Encoded accept(Ktk ktk) const;
+  Encoded accept(Tokens tokens) const;
+
+  /// Without a root track, each segment starts where it does in `starts`, or else the clip starts at the origin.
+  Clip restore(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts = {}) const;
+  int64_t feature_frames(const Framing& framing) const;
+
+  /// Throws unless the model was trained on BVH.
+  const SkeletonRepresentation& skeletons() const;
+  /// The body of a BVH file.
+  Body read_body(const fs::path& clip) const;
+
+  /// What is applied to a clip before the network sees it, for people.
+  std::string preprocessing() const;
+  double steps_per_second() const { return representation->fps() / static_cast<double>(model.info().stride); }
+  /// Of fixed-length tokens, with the first `levels` levels.
+  double bits_per_second(int64_t levels) const;
+};
+
+}  // namespace kinetok

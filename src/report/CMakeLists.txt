@@ -1,0 +1,3 @@
+kinetok_module(report
+  SOURCES evaluate.cpp inspect.cpp table.cpp
+  USES base formats clips runtime bitstream codec)

@@ -1,0 +1,129 @@
+#include "report/evaluate.h"
+
+#include <cmath>
+
+#include "base/hash.h"
+#include "report/table.h"
+#include "runtime/network.h"
+
+namespace kinetok {
+namespace {
+
+struct Measured {
+  Errors tokens;
+  Errors ktk;
+  double seconds = 0;
+  int64_t file_bytes = 0;
+  int64_t motion_bytes = 0;
+  int64_t root_bytes = 0;
+
+  Measured& operator+=(const Measured& other) {
+    tokens += other.tokens;
+    ktk += other.ktk;
+    seconds += other.seconds;
+    file_bytes += other.file_bytes;
+    motion_bytes += other.motion_bytes;
+    root_bytes += other.root_bytes;
+    return *this;
+  }
+};
+
+Measured measure(const Tokenizer& tokenizer, const Clip& original, const InFlight& clip, const EncodeOptions& options) {
+  KtkSizes sizes;
+  Encoded encoded = tokenizer.accept(parse_ktk(ktk_bytes(make_ktk(tokenizer, clip, options)), &sizes));
+  const Representation& representation = *tokenizer.representation;
+  const Errors through_ktk = representation.compare(original, tokenizer.restore(encoded, clip.decoded));
+  encoded.root_track.clear();
+  const Errors alone = representation.compare(original, tokenizer.restore(encoded, clip.decoded, clip.extracted.root));
+  return {alone, through_ktk, encoded.framing.seconds(), sizes.total, sizes.motion, sizes.root_track};
+}
+
+Json errors_json(const Errors& errors) {
+  Json json = errors.means;
+  json.update(Json(errors.maxima));
+  return json;
+}
+
+Json measured_json(const Measured& measured, double token_rate) {
+  const auto rate = [&](int64_t bytes) { return 8 * static_cast<double>(bytes) / measured.seconds; };
+  Json tokens = errors_json(measured.tokens);
+  tokens["bits_per_second"] = token_rate;
+  Json ktk = errors_json(measured.ktk);
+  ktk.update({{"bytes", measured.file_bytes},
+              {"bits_per_second", rate(measured.file_bytes)},
+              {"motion_bits_per_second", rate(measured.motion_bytes)},
+              {"root_bits_per_second", rate(measured.root_bytes)}});
+  return {{"frames", measured.ktk.frames}, {"seconds", measured.seconds}, {"tokens", tokens}, {"ktk", ktk}};
+}
+
+Json usage_json(const std::vector<int64_t>& counts) {
+  const auto total = static_cast<double>(std::accumulate(counts.begin(), counts.end(), int64_t{0}));
+  int64_t used = 0;
+  double entropy = 0;
+  for (const int64_t count : counts) {
+    if (count == 0) continue;
+    ++used;
+    entropy -= static_cast<double>(count) / total * std::log(static_cast<double>(count) / total);
+  }
+  return {{"codes", counts.size()}, {"used", used}, {"perplexity", std::exp(entropy)}};
+}
+
+}  // namespace
+
+Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options) {
+  const Tokenizer& tokenizer = workers.tokenizer;
+  const ModelInfo& info = tokenizer.model.info();
+  const int64_t levels = Network::of(tokenizer.model)->level_count(options.levels);
+  const double token_rate = tokenizer.bits_per_second(levels);
+  std::vector<std::vector<int64_t>> counts(levels);
+  for (int64_t level = 0; level < levels; ++level) counts[level].resize(info.codes[level]);
+  Measured total;
+  Json per_clip = Json::array();
+
+  for_each_group(jobs, 6, [&](std::span<Job> group) {
+    std::vector<Clip> originals;
+    std::vector<InFlight> clips = tokenize(workers, group, options, /*bare=*/false, &originals);
+    decode_in_flight(workers, clips, false);
+    std::vector<Measured> results(group.size());
+    for_each_job(group, workers.threads,
+                 [&](size_t i) { results[i] = measure(tokenizer, originals[i], clips[i], options); });
+    for (size_t i = 0; i < group.size(); ++i) {
+      if (!group[i].error.empty()) continue;
+      total += results[i];
+      per_clip.push_back(measured_json(results[i], token_rate));
+      per_clip.back()["source"] = group[i].input.path.string();
+      for (int64_t k = 0; k < clips[i].tokens.size(); ++k) ++counts[k % levels][clips[i].tokens.data()[k]];
+    }
+  });
+  if (per_clip.empty()) return {};
+
+  Json result = measured_json(total, token_rate);
+  result.update(
+      {{"model_hash", hash_text(info.hash)}, {"unit", tokenizer.representation->error_unit()}, {"clips", per_clip}});
+  for (const std::vector<int64_t>& level : counts) result["levels"].push_back(usage_json(level));
+  return result;
+}
+
+std::string evaluation_text(const Json& evaluation) {
+  const auto unit = evaluation["unit"].get<std::string>();
+  const auto cell = [&](const Json& value) { return unit == "mm" ? fixed_text(value, 1) : number_text(value); };
+  const Json& tokens = evaluation["tokens"];
+  const Json& ktk = evaluation["ktk"];
+  Table errors{{"", "tokens alone", ".ktk file"},
+               {"bit/s", fixed_text(tokens["bits_per_second"], 0), fixed_text(ktk["bits_per_second"], 0)}};
+  if (ktk["root_bits_per_second"] > 0)
+    errors.push_back({"  root track", "", fixed_text(ktk["root_bits_per_second"], 0)});
+  for (const auto& [name, value] : tokens.items()) {
+    if (name != "bits_per_second") errors.push_back({concat(name, " (", unit, ")"), cell(value), cell(ktk[name])});
+  }
+  Table usage{{"level", "codes used", "perplexity"}};
+  for (const Json& level : evaluation["levels"]) {
+    usage.push_back({concat(usage.size()), concat(level["used"].get<int64_t>(), " of ", level["codes"].get<int64_t>()),
+                     fixed_text(level["perplexity"], 1)});
+  }
+  return concat(count_text(static_cast<int64_t>(evaluation["clips"].size()), "clip"), ", ",
+                count_text(evaluation["frames"], "frame"), ", ", fixed_text(evaluation["seconds"], 1), " s\n\n",
+                table_text(errors), "\n", table_text(usage));
+}
+
+}  // namespace kinetok

@@ -1,0 +1,3 @@
+kinetok_module(runtime
+  SOURCES decoder.cpp encoder.cpp model_file.cpp network.cpp pipeline.cpp
+  USES base formats kernels)

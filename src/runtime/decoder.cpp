@@ -1,0 +1,89 @@
+#include <algorithm>
+
+#include "kinetok/runtime/stream.h"
+#include "runtime/pipeline.h"
+
+namespace kinetok {
+
+struct Decoder::State {
+  State(const Model& model, const StreamOptions& options)
+      : network(Network::of(model)),
+        levels(network->level_count(options.levels)),
+        denormalizes(!options.normalized && network->info.has_statistics),
+        pool(options.threads),
+        pipeline(network->decoder) {}
+
+  void feed(const int32_t* tokens, int64_t steps) {
+    const int64_t width = network->latent_width();
+    float* latents = pipeline.input().append(steps);
+    pool.run(steps, kRowsPerTask, [&](int64_t begin, int64_t end) {
+      std::fill(latents + begin * width, latents + end * width, 0.0F);
+      for (int64_t step = begin; step < end; ++step) {
+        float* latent = latents + step * width;
+        for (int64_t level = 0; level < levels; ++level) {
+          const float* code = network->levels[level].codes.data() + tokens[step * levels + level] * width;
+          for (int64_t k = 0; k < width; ++k) latent[k] += code[k];
+        }
+      }
+    });
+    started = true;
+  }
+
+  void run(bool ending) {
+    FrameQueue& output = pipeline.output();
+    const int64_t done = output.frames();
+    pipeline.run(pool, ending);
+    if (!denormalizes) return;
+    const int64_t width = network->info.features;
+    pool.run(output.frames() - done, kRowsPerTask, [&](int64_t begin, int64_t end) {
+      const float* mean = network->mean.data();
+      const float* scale = network->scale.data();
+      for (int64_t t = done + begin; t < done + end; ++t) {
+        float* frame = output.data() + t * width;
+        for (int64_t c = 0; c < width; ++c) frame[c] = frame[c] * scale[c] + mean[c];
+      }
+    });
+  }
+
+  std::shared_ptr<const Network> network;
+  int64_t levels;
+  bool denormalizes;
+  ThreadPool pool;
+  Pipeline pipeline;
+  bool started = false;
+};
+
+Decoder::Decoder(const Model& model, const StreamOptions& options) : state_(std::make_unique<State>(model, options)) {}
+Decoder::Decoder(Decoder&& other) noexcept = default;
+Decoder& Decoder::operator=(Decoder&& other) noexcept = default;
+Decoder::~Decoder() = default;
+
+int64_t Decoder::levels() const { return state_->levels; }
+
+std::span<const float> Decoder::push(std::span<const int32_t> tokens) {
+  State& state = *state_;
+  state.network->check_tokens(tokens, state.levels);
+  state.pipeline.output().clear();
+  const int64_t steps = std::ssize(tokens) / state.levels;
+  const int64_t pass = kRowsPerThread * state.pool.threads();
+  for (int64_t first = 0; first < steps; first += pass) {
+    state.feed(&tokens[first * state.levels], std::min(pass, steps - first));
+    state.run(false);
+  }
+  return state.pipeline.output().values();
+}
+
+std::span<const float> Decoder::flush() {
+  State& state = *state_;
+  state.pipeline.output().clear();
+  if (state.started) state.run(true);
+  reset();
+  return state.pipeline.output().values();
+}
+
+void Decoder::reset() {
+  state_->pipeline.reset();
+  state_->started = false;
+}
+
+}  // namespace kinetok

@@ -1,0 +1,127 @@
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cmath>
+
+#include "base/fail.h"
+#include "kernels/kernels.h"
+#include "kinetok/runtime/stream.h"
+#include "runtime/pipeline.h"
+
+namespace kinetok {
+namespace {
+
+void check_frames(std::span<const float> frames, int64_t width) {
+  if (frames.size() % width != 0)
+    fail("expected whole frames of ", width, " features, found ", frames.size(), " values");
+  // A loop without an exit vectorises. Only infinities and NaNs have every exponent bit set.
+  uint32_t carry = 0;
+  for (const float value : frames) carry |= (std::bit_cast<uint32_t>(value) & 0x7f800000U) + 0x00800000U;
+  if (carry >> 31 == 0) return;
+  const int64_t bad = std::ranges::find_if(frames, [](float value) { return !std::isfinite(value); }) - frames.begin();
+  fail("frame ", bad / width, ", feature ", bad % width, ": expected a finite number, found ", frames[bad]);
+}
+
+}  // namespace
+
+struct Encoder::State {
+  State(const Model& model, const StreamOptions& options)
+      : network(Network::of(model)),
+        levels(network->level_count(options.levels)),
+        normalizes(!options.normalized && network->info.has_statistics),
+        pool(options.threads),
+        pipeline(network->encoder),
+        last_frame(network->info.features) {}
+
+  void feed(const float* frames, int64_t count) {
+    const int64_t width = network->info.features;
+    float* out = pipeline.input().append(count);
+    pool.run(count, kRowsPerTask, [&](int64_t begin, int64_t end) {
+      if (!normalizes) {
+        std::copy(frames + begin * width, frames + end * width, out + begin * width);
+        return;
+      }
+      const float* mean = network->mean.data();
+      const float* scale = network->scale.data();
+      for (int64_t first = begin * width; first < end * width; first += width) {
+        for (int64_t c = 0; c < width; ++c) out[first + c] = (frames[first + c] - mean[c]) / scale[c];
+      }
+    });
+    pushed += count;
+  }
+
+  /// Turns `count` latents into their residuals in place.
+  void quantize(float* latents, int64_t count, int32_t* out) const {
+    const int64_t width = network->latent_width();
+    std::array<int32_t, kRowsPerTask> ids{};
+    for (int64_t level = 0; level < levels; ++level) {
+      const Codebook& codebook = network->levels[level];
+      kernels::nearest_codes(latents, count, codebook.packed, ids.data());
+      for (int64_t row = 0; row < count; ++row) {
+        out[row * levels + level] = ids[row];
+        if (level + 1 == levels) continue;
+        const float* code = codebook.codes.data() + ids[row] * width;
+        float* latent = latents + row * width;
+        for (int64_t k = 0; k < width; ++k) latent[k] -= code[k];
+      }
+    }
+  }
+
+  void run(bool ending) {
+    pipeline.run(pool, ending);
+    FrameQueue& latents = pipeline.output();
+    const int64_t done = std::ssize(tokens);
+    tokens.resize(done + latents.frames() * levels);
+    pool.run(latents.frames(), kRowsPerTask, [&](int64_t begin, int64_t end) {
+      quantize(latents.data() + begin * network->latent_width(), end - begin, &tokens[done + begin * levels]);
+    });
+    latents.clear();
+  }
+
+  std::shared_ptr<const Network> network;
+  int64_t levels;
+  bool normalizes;
+  ThreadPool pool;
+  Pipeline pipeline;
+  std::vector<float> last_frame;
+  std::vector<int32_t> tokens;
+  int64_t pushed = 0;
+};
+
+Encoder::Encoder(const Model& model, const StreamOptions& options) : state_(std::make_unique<State>(model, options)) {}
+Encoder::Encoder(Encoder&& other) noexcept = default;
+Encoder& Encoder::operator=(Encoder&& other) noexcept = default;
+Encoder::~Encoder() = default;
+
+int64_t Encoder::levels() const { return state_->levels; }
+
+std::span<const int32_t> Encoder::push(std::span<const float> frames) {
+  State& state = *state_;
+  const ModelInfo& info = state.network->info;
+  check_frames(frames, info.features);
+  state.tokens.clear();
+  const int64_t count = std::ssize(frames) / info.features;
+  const int64_t pass = kRowsPerThread * state.pool.threads() * info.stride;
+  for (int64_t first = 0; first < count; first += pass) {
+    state.feed(&frames[first * info.features], std::min(pass, count - first));
+    state.run(false);
+  }
+  if (count > 0) std::ranges::copy(frames.last(info.features), state.last_frame.begin());
+  return state.tokens;
+}
+
+std::span<const int32_t> Encoder::flush() {
+  State& state = *state_;
+  state.tokens.clear();
+  while (state.pushed % state.network->info.stride != 0) state.feed(state.last_frame.data(), 1);
+  if (state.pushed > 0) state.run(true);
+  reset();
+  return state.tokens;
+}
+
+void Encoder::reset() {
+  state_->pipeline.reset();
+  state_->pushed = 0;
+}
+
+}  // namespace kinetok

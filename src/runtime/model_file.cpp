@@ -1,0 +1,89 @@
+#include "runtime/model_file.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/hash.h"
+
+namespace kinetok {
+namespace {
+
+constexpr const char* kDescriptionKey = "kinetok";
+constexpr const char* kVersionKey = "kinetok_format_version";
+constexpr const char* kChecksumKey = "kinetok_checksum";
+
+std::string checksum(const std::string& description, const TensorMap& tensors) {
+  uint64_t hash = hash_bytes(description);
+  for (const auto& [name, tensor] : tensors) hash = hash_bytes(bytes_of(tensor.values()), hash_bytes(name, hash));
+  return hash_text(hash);
+}
+
+}  // namespace
+
+const Array<float>& ModelFile::tensor(const std::string& name, const Shape& shape) const {
+  const auto found = tensors.find(name);
+  if (found == tensors.end()) fail("tensor ", quote(name), " is missing");
+  const auto fits = [](int64_t expected, int64_t length) { return expected < 0 ? length > 0 : expected == length; };
+  if (!std::ranges::equal(shape, found->second.shape(), fits)) {
+    fail("tensor ", quote(name), ": expected shape ", shape_text(shape), ", found ", shape_text(found->second.shape()));
+  }
+  return found->second;
+}
+
+ModelFile parse_model_file(std::string_view bytes) {
+  Safetensors file = parse_safetensors(bytes);
+  if (!file.metadata.contains(kDescriptionKey)) fail("not a kinetok model: the file has tensors but no description");
+  if (const std::string& version = file.metadata[kVersionKey]; version != concat(kModelFormatVersion)) {
+    fail("the model has format version ", quote(version), ", and this kinetok reads version ", kModelFormatVersion,
+         "; use a newer kinetok");
+  }
+  const std::string& description = file.metadata[kDescriptionKey];
+  if (file.metadata[kChecksumKey] != checksum(description, file.tensors)) {
+    fail("the file is damaged: its checksum does not match its contents");
+  }
+  ModelFile model{parse_json(description), std::move(file.tensors)};
+  if (!model.description.is_object()) fail("the model's description is not a JSON object");
+  return model;
+}
+
+std::string model_file_bytes(const ModelFile& file) {
+  const std::string description = json_text(file.description);
+  return safetensors_bytes(file.tensors, {{kDescriptionKey, description},
+                                          {kVersionKey, concat(kModelFormatVersion)},
+                                          {kChecksumKey, checksum(description, file.tensors)}});
+}
+
+fs::path model_path(const fs::path& source) {
+  std::error_code ignored;
+  if (!fs::is_directory(source, ignored)) return source;
+  for (const char* name : {kBestCheckpoint, kLastCheckpoint}) {
+    if (fs::exists(source / name, ignored)) return source / name;
+  }
+  fail(source, ": expected a run folder with ", kBestCheckpoint, " or ", kLastCheckpoint, ", found neither");
+}
+
+ModelFile exported(ModelFile file, Weights weights) {
+  return reading_json("the model's description", [&] {
+    const auto held = file.description.value("weights", "live");
+    std::string wanted = weights == Weights::kEma ? "ema" : "live";
+    if (weights == Weights::kBest) wanted = held;
+    if (!file.is_checkpoint()) {
+      if (wanted != held)
+        fail("the model holds only its ", held, " weights; use the training checkpoint for the others");
+      return std::move(file);
+    }
+    TensorMap tensors;
+    for (auto& [name, tensor] : file.tensors) {
+      if (name.starts_with(kEmaPrefix)) {
+        if (wanted == "ema") tensors.insert_or_assign(name.substr(kEmaPrefix.size()), std::move(tensor));
+      } else if (!name.starts_with(kOptimizerPrefix)) {
+        tensors.try_emplace(name, std::move(tensor));
+      }
+    }
+    file.description.erase("training");
+    file.description["weights"] = wanted;
+    return ModelFile{std::move(file.description), std::move(tensors)};
+  });
+}
+
+}  // namespace kinetok

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "base/thread_pool.h"
+#include "runtime/network.h"
+
+namespace kinetok {
+
+/// Rows that one thread takes at a time, and rows for each thread in one pass over the operations. A pass should
+/// stay in the second-level cache.
+constexpr int64_t kRowsPerTask = 96;
+constexpr int64_t kRowsPerThread = 4 * kRowsPerTask;
+
+/// Frames waiting for an operation. Its memory only grows, so a steady stream allocates nothing.
+class FrameQueue {
+ public:
+  explicit FrameQueue(int64_t width) : width_(width) {}
+
+  int64_t frames() const { return frames_; }
+  float* data() { return values_.data(); }
+  std::span<float> values() { return {values_.data(), static_cast<size_t>(frames_ * width_)}; }
+
+  /// Returns the new frames, for the caller to fill.
+  float* append(int64_t count);
+  void append_zeros(int64_t count);
+  void drop(int64_t count);
+  void clear() { frames_ = 0; }
+
+ private:
+  int64_t width_;
+  int64_t frames_ = 0;
+  kernels::AlignedFloats values_;
+};
+
+/// Runs a list of operations over a stream. Each keeps just the frames that it will need again.
+class Pipeline {
+ public:
+  explicit Pipeline(const std::vector<Convolution>& operations);
+
+  FrameQueue& input() { return queues_.front(); }
+  FrameQueue& output() { return queues_.back(); }
+
+  /// Moves all it can from `input` to `output`. `ending` adds each operation's closing padding on the way.
+  void run(ThreadPool& pool, bool ending = false);
+  /// Returns to the start of a clip. `output` is left as it is.
+  void reset();
+
+ private:
+  const std::vector<Convolution>& operations_;
+  std::vector<FrameQueue> queues_;
+};
+
+}  // namespace kinetok

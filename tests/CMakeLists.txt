@@ -1,0 +1,32 @@
+# Two programs: one free of LibTorch, and one with it. Each takes every source in its modules' folders.
+include(GoogleTest)
+
+add_library(kinetok_test_support STATIC support/support.cpp)
+kinetok_configure(kinetok_test_support)
+target_include_directories(kinetok_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(kinetok_test_support PUBLIC kinetok::report GTest::gmock GTest::gtest)
+target_compile_definitions(kinetok_test_support PRIVATE
+  KINETOK_PROGRAM="$<TARGET_FILE:kinetok>" KINETOK_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+
+function(kinetok_test_program target)
+  list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
+  file(GLOB sources CONFIGURE_DEPENDS ${patterns})
+  add_executable(${target} ${sources})
+  kinetok_configure(${target})
+  # Tests are short and run once, so compile time matters more than their own speed.
+  target_compile_options(${target} PRIVATE -O0)
+  target_link_libraries(${target} PRIVATE kinetok_test_support GTest::gtest_main)
+  target_precompile_headers(${target} PRIVATE
+    ${PROJECT_SOURCE_DIR}/cmake/precompiled/standard.h <gmock/gmock.h> <gtest/gtest.h>)
+  add_dependencies(${target} kinetok)
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
+endfunction()
+
+kinetok_test_program(kinetok_tests base formats kernels motion clips runtime bitstream codec report apps)
+
+if(KINETOK_TORCH)
+  kinetok_test_program(kinetok_torch_tests dist nn data train)
+  target_link_libraries(kinetok_torch_tests PRIVATE kinetok::train)
+  target_precompile_headers(kinetok_torch_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/torch.h)
+  add_dependencies(kinetok_torch_tests kinetok-torch)
+endif()

@@ -1,0 +1,73 @@
+#include "kernels/kernels.h"
+
+#include "kernels/instruction_set.h"
+#include "support/support.h"
+
+namespace kinetok::test {
+namespace {
+
+using namespace kernels;
+
+class Kernels : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override { use_instruction_set(GetParam()); }
+  void TearDown() override { use_instruction_set(instruction_sets().front()); }
+};
+
+TEST_P(Kernels, ConvolutionEqualsItsPlainTwinBitForBit) {
+  for (const int64_t rows : {1, 2, 5, 6, 7, 53}) {
+    for (const int64_t outputs : {1, 15, 16, 40, 104, 131}) {
+      const auto weight = random_array({outputs, 9, 3}, 1);
+      const auto input = random_array({2 * rows + 4, 9}, 2);
+      const Packed filter = pack_convolution(weight.data(), random_array({outputs}, 3).data(), outputs, 9, 3);
+      const Rows view{input.data(), rows, 18, 3, 18};
+      Array<float> fast({rows + 1, outputs});
+      Array<float> plain({rows + 1, outputs});
+      convolve(view, filter, 0.2F, fast.data());
+      convolve_plain(view, filter, 0.2F, plain.data());
+      EXPECT_EQ(fast, plain) << rows << " rows, " << outputs << " outputs";
+    }
+  }
+}
+
+TEST_P(Kernels, ConvolutionFollowsPyTorchsWeightLayout) {
+  const std::vector<float> weight{1, 10, 100, 1000};  // [1 output, 2 inputs, 2 taps]
+  const std::vector<float> input{1, 2, 3, 4, -5, -6};
+  const float bias = 0.5F;
+  std::vector<float> out(2);
+  convolve({input.data(), 2, 2, 2, 2}, pack_convolution(weight.data(), &bias, 1, 2, 2), 0.5F, out.data());
+  EXPECT_THAT(out, testing::ElementsAre(4231.5F, -5646.5F / 2));
+}
+
+TEST_P(Kernels, SearchFindsTheNearestCode) {
+  for (const int64_t count : {1, 17, 64, 300}) {
+    const auto codes = random_array({count, 7}, 4);
+    const auto vectors = random_array({57, 7}, 5);
+    const Packed codebook = pack_codebook(codes.data(), count, 7);
+    std::vector<int32_t> fast(57);
+    std::vector<int32_t> plain(57);
+    nearest_codes(vectors.data(), 57, codebook, fast.data());
+    nearest_codes_plain(vectors.data(), 57, codebook, plain.data());
+    ASSERT_EQ(fast, plain);
+    for (int64_t row = 0; row < 57; ++row) {
+      std::vector<double> distances(count);
+      for (int64_t i = 0; i < codes.size(); ++i)
+        distances[i / 7] += std::pow(codes.data()[i] - vectors.row(row)[i % 7], 2);
+      EXPECT_NEAR(distances[fast[row]], std::ranges::min(distances), 1e-6);
+    }
+  }
+}
+
+TEST_P(Kernels, TiesGoToTheLowestIndex) {
+  auto codes = random_array({200, 5}, 6);
+  for (const int64_t copy : {34, 45, 61, 199}) std::ranges::copy(codes.row(29), codes.row(copy).begin());
+  int32_t id = -1;
+  nearest_codes(codes.row(199).data(), 1, pack_codebook(codes.data(), 200, 5), &id);
+  EXPECT_EQ(id, 29);
+}
+
+INSTANTIATE_TEST_SUITE_P(On, Kernels, testing::ValuesIn(instruction_sets()),
+                         [](const auto& test) { return test.param; });
+
+}  // namespace
+}  // namespace kinetok::test
