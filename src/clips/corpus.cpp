@@ -79,6 +79,10 @@ void hold_out(Corpus& corpus, const Notes& notes) {
 
 }  // namespace
 
+std::vector<Array<float>> Corpus::sequences(const FoundFile& file) const {
+  return representation->training_sequences(read_clip(file.path));
+}
+
 Corpus list_corpus(const CorpusOptions& options) {
   Corpus corpus{find_files({options.data_root}, clip_extensions())};
   // Arrays that lie among BVH clips are derived from them, or something else.

@@ -16,6 +16,10 @@ struct CorpusOptions {
   RigOptions rig;
   int64_t frame_step = 1;
   bool skip_bad = false;
+  std::string data_format;  // which files of an audio2photoreal folder: "pose" (also if empty) or "face"
+  std::string key;          // which array of a .npz file
+  fs::path stats;           // statistics to use in place of the data's own
+  fs::path skeleton;        // a BVH file with the bone offsets of AMASS-style clips
 };
 
 /// The clips of a training run.
@@ -23,6 +27,12 @@ struct Corpus {
   std::vector<FoundFile> train;
   std::vector<FoundFile> val;  // empty if there is one clip, whose end is then held out
   std::shared_ptr<const Representation> representation;
+  std::vector<float> mean;  // with `scale`, what the data folder or `stats` dictates; else both are empty
+  std::vector<float> scale;
+  std::string preset;  // that this kind of data asks for, if any
+
+  /// One file's runs of feature frames, not normalised. Errors leave the file's name to the caller.
+  std::vector<Array<float>> sequences(const FoundFile& file) const;
 };
 
 /// Lists the files without opening them. `val` holds those of `val_root` alone.
