@@ -2,6 +2,8 @@ cmake_minimum_required(VERSION 3.25)
 project(kinetok VERSION 0.1.0 LANGUAGES C CXX)
 
 option(KINETOK_TORCH "Build the modules that need LibTorch (training)" ON)
+option(KINETOK_CUDA "Use CUDA and NCCL if LibTorch has them and the CUDA toolkit is installed" ON)
+option(KINETOK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(KINETOK_TESTS "Build the tests" OFF)
 option(KINETOK_WERROR "Treat compiler warnings as errors" OFF)
 

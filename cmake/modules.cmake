@@ -5,6 +5,10 @@ function(kinetok_configure target)
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${KINETOK_WERROR}>:-Werror>)
   target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
+  if(KINETOK_SANITIZE)
+    target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+    target_link_options(${target} PRIVATE -fsanitize=address,undefined)
+  endif()
 endfunction()
 
 # kinetok_precompiled(<name> <library>...): a target whose header cmake/precompiled/<name>.h others reuse.

@@ -23,6 +23,9 @@ void convolve(const Rows& rows, const Packed& filter, float negative_slope, floa
 /// For each row of `vectors` ([count, codebook.depth]), the nearest code. Ties go to the lowest index.
 void nearest_codes(const float* vectors, int64_t count, const Packed& codebook, int32_t* ids);
 
+/// `sum[i] += scale * values[i]`.
+void add_scaled(const float* values, int64_t count, float scale, float* sum);
+
 /// The same results in scalar code, for CPUs without FMA and for tests.
 void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out);
 void nearest_codes_plain(const float* vectors, int64_t count, const Packed& codebook, int32_t* ids);

@@ -18,6 +18,10 @@ float chain(const Rows& rows, int64_t row, const Packed& packed, int64_t column)
 
 }  // namespace
 
+void add_scaled(const float* values, int64_t count, float scale, float* sum) {
+  for (int64_t i = 0; i < count; ++i) sum[i] += scale * values[i];
+}
+
 void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out) {
   for (int64_t row = 0; row < rows.count; ++row) {
     for (int64_t column = 0; column < filter.columns; ++column) {

@@ -1,0 +1,43 @@
+# Makes the target `torch`, and `torch_cuda` too if CUDA is in use. Point CMAKE_PREFIX_PATH at LibTorch.
+find_path(KINETOK_TORCH_DIR share/cmake/Torch/TorchConfig.cmake
+  HINTS ${Torch_DIR}/../../.. ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH PATH_SUFFIXES . ../..)
+if(NOT KINETOK_TORCH_DIR)
+  message(FATAL_ERROR "LibTorch was not found. Add its folder to CMAKE_PREFIX_PATH, let scripts/run.sh install it, "
+                      "or build without training: -DKINETOK_TORCH=OFF")
+endif()
+include(${KINETOK_TORCH_DIR}/share/cmake/Torch/TorchConfigVersion.cmake)
+if(PACKAGE_VERSION VERSION_LESS 2.10)
+  message(FATAL_ERROR "kinetok needs LibTorch 2.10 or newer; found ${PACKAGE_VERSION} in ${KINETOK_TORCH_DIR}")
+endif()
+
+if(KINETOK_CUDA AND EXISTS ${KINETOK_TORCH_DIR}/lib/libtorch_cuda.so)
+  find_package(CUDAToolkit QUIET)
+  if(NOT CUDAToolkit_FOUND)
+    message(WARNING "LibTorch has CUDA, but the CUDA toolkit was not found; building for the CPU only")
+  endif()
+endif()
+
+if(EXISTS ${KINETOK_TORCH_DIR}/lib/libtorch_cuda.so AND NOT (KINETOK_CUDA AND CUDAToolkit_FOUND) AND NOT TARGET torch)
+  # pip's torch is a CUDA build, whose CMake package insists on the toolkit. Its CPU half works without.
+  set(TORCH_INCLUDE_DIRS ${KINETOK_TORCH_DIR}/include ${KINETOK_TORCH_DIR}/include/torch/csrc/api/include)
+  add_library(torch INTERFACE IMPORTED GLOBAL)
+  target_include_directories(torch INTERFACE ${TORCH_INCLUDE_DIRS})
+  target_link_libraries(torch INTERFACE ${KINETOK_TORCH_DIR}/lib/libtorch_cpu.so ${KINETOK_TORCH_DIR}/lib/libc10.so)
+else()
+  if(NOT TORCH_CUDA_ARCH_LIST AND NOT DEFINED ENV{TORCH_CUDA_ARCH_LIST})
+    set(TORCH_CUDA_ARCH_LIST 8.0)  # we compile no CUDA sources; without a list, LibTorch's package probes for a GPU
+  endif()
+  find_package(Torch CONFIG REQUIRED PATHS ${KINETOK_TORCH_DIR} NO_DEFAULT_PATH)
+endif()
+
+kinetok_precompiled(torch torch)
+# This code only calls LibTorch's operators, where the time goes, and compiles much faster with light optimisation.
+set(KINETOK_TORCH_OPTIMIZATION $<$<NOT:$<CONFIG:Debug>>:-O1>)
+target_compile_options(kinetok_precompiled_torch PRIVATE ${KINETOK_TORCH_OPTIMIZATION})
+
+function(kinetok_use_torch target)
+  target_link_libraries(${target} PUBLIC torch)
+  target_compile_options(${target} PRIVATE ${KINETOK_TORCH_OPTIMIZATION})
+  target_precompile_headers(${target} REUSE_FROM kinetok_precompiled_torch)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
+endfunction()

@@ -1,0 +1,80 @@
+#include "nn/search.h"
+
+#include <ATen/Parallel.h>
+
+#include <atomic>
+
+#include "kernels/kernels.h"
+
+namespace kinetok::nn {
+namespace {
+
+std::atomic<int> device_path_guards{0};
+
+}  // namespace
+
+DevicePathGuard::DevicePathGuard() { ++device_path_guards; }
+DevicePathGuard::~DevicePathGuard() { --device_path_guards; }
+
+bool takes_cpu_path(const torch::Tensor& tensor) { return tensor.is_cpu() && device_path_guards == 0; }
+
+torch::Tensor nearest_codes(const torch::Tensor& vectors, const torch::Tensor& codes) {
+  const int64_t width = codes.size(1);
+  if (takes_cpu_path(vectors)) {
+    const torch::Tensor dense = vectors.contiguous();
+    const auto packed = kernels::pack_codebook(codes.contiguous().const_data_ptr<float>(), codes.size(0), width);
+    const torch::Tensor ids = torch::empty({dense.size(0)}, torch::kInt);
+    const float* in = dense.const_data_ptr<float>();
+    auto* out = ids.data_ptr<int32_t>();
+    at::parallel_for(0, dense.size(0), 48, [&](int64_t begin, int64_t end) {
+      kernels::nearest_codes(in + begin * width, end - begin, packed, out + begin);
+    });
+    return ids.to(torch::kLong);
+  }
+  constexpr int64_t kScoresAtOnce = 32 << 20;
+  const Float32Guard float32;
+  const torch::Tensor half_norms = codes.square().sum(1) / 2;
+  std::vector<torch::Tensor> ids;
+  for (const torch::Tensor& part : vectors.split(std::max<int64_t>(1, kScoresAtOnce / codes.size(0)))) {
+    ids.push_back(torch::addmm(half_norms, part, codes.t(), 1, -1).argmin(1));
+  }
+  return ids.size() == 1 ? ids.front() : torch::cat(ids);
+}
+
+void add_to_clusters(const torch::Tensor& vectors, const torch::Tensor& ids, const torch::Tensor& weights,
+                     const torch::Tensor& sums, const torch::Tensor& counts) {
+  if (!takes_cpu_path(vectors)) {
+    // Unlike index_add_, this sums in a fixed order on CUDA too, which an exact resume needs.
+    const auto add = [&](const torch::Tensor& total, const torch::Tensor& rows) {
+      at::_index_put_impl_(const_cast<torch::Tensor&>(total), {ids}, rows, /*accumulate=*/true, /*unsafe=*/true);
+    };
+    add(sums, vectors * weights.unsqueeze(1));
+    add(counts, weights);
+    return;
+  }
+  const torch::Tensor dense = vectors.contiguous();
+  const int64_t width = dense.size(1);
+  const auto id = ids.accessor<int64_t, 1>();
+  const auto weight = weights.accessor<float, 1>();
+  const float* in = dense.const_data_ptr<float>();
+  auto* all_sums = sums.data_ptr<float>();
+  auto* all_counts = counts.data_ptr<float>();
+  for (int64_t row = 0; row < id.size(0); ++row, in += width) {
+    kernels::add_scaled(in, width, weight[row], all_sums + id[row] * width);
+    all_counts[id[row]] += weight[row];
+  }
+}
+
+Clusters kmeans(const torch::Tensor& vectors, int64_t count, int64_t iterations) {
+  const torch::Tensor ones = torch::ones({vectors.size(0)}, vectors.options());
+  Clusters clusters{vectors.narrow(0, 0, count).clone(), torch::ones({count}, vectors.options())};
+  for (int64_t i = 0; i < iterations; ++i) {
+    const torch::Tensor sums = torch::zeros_like(clusters.means);
+    add_to_clusters(vectors, nearest_codes(vectors, clusters.means), ones, sums, clusters.counts.zero_());
+    const torch::Tensor counts = clusters.counts.unsqueeze(1);
+    clusters.means = torch::where(counts > 0, sums / counts, clusters.means);
+  }
+  return clusters;
+}
+
+}  // namespace kinetok::nn

@@ -1,0 +1,116 @@
+#include "kinetok/nn/temporal_vertex.h"
+
+#include <torch/nn/modules/activation.h>
+#include <torch/nn/modules/conv.h>
+
+#include "base/fail.h"
+#include "nn/search.h"
+
+namespace kinetok::nn {
+namespace {
+
+constexpr int64_t kReceptiveField = 8;
+
+torch::nn::Sequential conv_stack(const std::vector<torch::nn::Conv1dOptions>& convolutions) {
+  torch::nn::Sequential layers;
+  for (const auto& options : convolutions) {
+    if (!layers->is_empty())
+      layers->push_back(torch::nn::LeakyReLU(torch::nn::LeakyReLUOptions().negative_slope(0.2).inplace(true)));
+    layers->push_back(torch::nn::Conv1d(options));
+  }
+  return layers;
+}
+
+torch::nn::Conv1dOptions two_taps(int64_t width, int64_t dilation) {
+  return torch::nn::Conv1dOptions(width, width, 2).dilation(dilation);
+}
+
+/// A convolution over [T * B, C], time first, where a shift in time is a contiguous range of rows.
+torch::Tensor convolve_rows(const torch::nn::Conv1dImpl& conv, const torch::Tensor& rows, int64_t batch) {
+  const int64_t shift = conv.options.dilation()->front() * batch;
+  const std::vector<torch::Tensor> taps = conv.weight.permute({2, 1, 0}).contiguous().unbind();
+  const int64_t count = rows.size(0) - (std::ssize(taps) - 1) * shift;
+  torch::Tensor out = conv.bias;
+  for (int64_t tap = 0; tap < std::ssize(taps); ++tap) {
+    out = torch::addmm(out, taps.size() == 1 ? rows : rows.narrow(0, tap * shift, count), taps[tap]);
+  }
+  return out;
+}
+
+/// [B, T, C] to [B, T, C'], with zeros before the first frame.
+torch::Tensor run_causal(torch::nn::Sequential& layers, const torch::Tensor& x) {
+  if (!takes_cpu_path(x))
+    return layers->forward(torch::constant_pad_nd(x.transpose(1, 2), {kReceptiveField - 1, 0})).transpose(1, 2);
+  // On the CPU, matrix products beat the convolution library at these sizes.
+  const int64_t batch = x.size(0);
+  torch::Tensor rows = torch::constant_pad_nd(x.transpose(0, 1), {0, 0, 0, 0, kReceptiveField - 1, 0}).flatten(0, 1);
+  for (torch::nn::AnyModule& layer : *layers) {
+    const auto* conv = layer.ptr()->as<torch::nn::Conv1d>();
+    rows = conv != nullptr ? convolve_rows(*conv, rows, batch) : layer.forward(rows);
+  }
+  return rows.view({x.size(1), batch, rows.size(1)}).transpose(0, 1);
+}
+
+}  // namespace
+
+TemporalVertexEncoderImpl::TemporalVertexEncoderImpl(int64_t features, int64_t latent_dim)
+    : features_(features),
+      layers_(conv_stack({{features, latent_dim, 1},
+                          two_taps(latent_dim, 1),
+                          two_taps(latent_dim, 2),
+                          two_taps(latent_dim, 3),
+                          two_taps(latent_dim, 1)})) {
+  register_module("enc", layers_);
+}
+
+torch::Tensor TemporalVertexEncoderImpl::forward(const torch::Tensor& frames) {
+  const torch::Tensor flat = frames.dim() == 4 ? frames.flatten(2) : frames;
+  if (flat.dim() != 3 || flat.size(2) != features_) {
+    fail("TemporalVertexEncoder: expected [B, T, ", features_, "] or [B, T, V, 3] with as many values, found ",
+         shape_text(frames.sizes().vec()));
+  }
+  return run_causal(layers_, flat).contiguous();
+}
+
+TemporalVertexDecoderImpl::TemporalVertexDecoderImpl(int64_t features, int64_t latent_dim)
+    : layers_(conv_stack({two_taps(latent_dim, 1),
+                          two_taps(latent_dim, 2),
+                          two_taps(latent_dim, 3),
+                          two_taps(latent_dim, 1),
+                          {latent_dim, features, 1}})) {
+  // Nothing uses it, but audio2photoreal's checkpoints have it and its loader asks for it.
+  const auto unused = register_module("project_mean_shape", torch::nn::Linear(features, latent_dim));
+  for (const torch::Tensor& parameter : unused->parameters()) parameter.set_requires_grad(false);
+  register_module("dec", layers_);
+}
+
+torch::Tensor TemporalVertexDecoderImpl::forward(const torch::Tensor& latents) { return run_causal(layers_, latents); }
+
+TemporalVertexCodecImpl::TemporalVertexCodecImpl(const TemporalVertexOptions& options)
+    : codebook_size_(options.codebook.codebook_size) {
+  encoder_ = register_module("encoder", TemporalVertexEncoder(options.features, options.latent_dim));
+  decoder_ = register_module("decoder", TemporalVertexDecoder(options.features, options.latent_dim));
+  quantizer_ = register_module("quantizer",
+                               ResidualVectorQuantization(ResidualVectorQuantizationOptions{
+                                   options.levels, {options.latent_dim, options.codebook}, options.commit_all_levels}));
+}
+
+CodecOutput TemporalVertexCodecImpl::forward(const torch::Tensor& frames, const BatchInfo& info) {
+  const Quantized quantized = quantizer_(encoder_(frames), info);
+  return {decoder_(quantized.values), quantized.ids, quantized.loss,
+          perplexity(quantized.ids, codebook_size_, info.mask)};
+}
+
+torch::Tensor TemporalVertexCodecImpl::encode(const torch::Tensor& frames, int64_t levels) {
+  return quantizer_->encode(encoder_(frames), levels);
+}
+
+torch::Tensor TemporalVertexCodecImpl::decode(const torch::Tensor& tokens) {
+  if (tokens.dim() == 2) return decode(tokens.unsqueeze(0)).squeeze(0);
+  if (tokens.dim() != 3)
+    fail("TemporalVertexCodec: expected tokens [B, T, levels] or [T, levels], found ",
+         shape_text(tokens.sizes().vec()));
+  return decoder_(quantizer_->decode(tokens));
+}
+
+}  // namespace kinetok::nn
