@@ -1,0 +1,84 @@
+#include <malloc.h>
+
+#include <CLI/CLI.hpp>
+#include <climits>
+#include <iostream>
+
+#include "commands.h"
+#include "dist/launcher.h"
+#include "dist/placement.h"
+#include "program.h"
+#include "report/table.h"
+#include "train/commands.h"
+
+namespace kinetok {
+namespace {
+
+struct Arguments {
+  std::vector<std::string> all;
+  std::string config;
+  bool resume = false;
+  int ranks = 1;
+  std::string demo_folder = "kinetok_demo";
+  std::string shape = "pose";
+  bool json = false;
+};
+
+void run_train(const Arguments& arguments, const Json& flags) {
+  const train::Config config = train::resolve_config(arguments.config, flags, arguments.resume);
+  if (arguments.ranks > 1 && std::getenv(dist::kStoreFileVariable) == nullptr) {
+    if (dist::find_placement([](const char* name) { return std::getenv(name); }).size > 1) {
+      fail_usage("--nproc starts ranks, but torchrun or srun has already started them; leave it out");
+    }
+    // The ranks have printed their own errors.
+    if (const int status = dist::launch_ranks(own_path(), arguments.all, arguments.ranks); status != 0)
+      std::exit(status);
+    return;
+  }
+  if (const std::string outcome = train::run_training(config, arguments.resume); !outcome.empty())
+    std::cout << outcome << '\n';
+}
+
+void add_training_commands(CLI::App& app, Arguments& arguments) {
+  const auto add = [&](const std::string& name, const std::string& footer,
+                       const std::function<void(const Json&)>& run) {
+    CLI::App* command = add_training_command(app, name);
+    command->allow_extras()->footer(footer)->callback(
+        [command, run] { run(train::parse_flags(command->remaining())); });
+    return command;
+  };
+
+  CLI::App* command = add("demo", "It also takes the keys of train.\nExample: kinetok demo --out_dir /tmp/demo",
+                          [&](const Json& flags) { std::cout << train::run_demo(arguments.demo_folder, flags); });
+  command->add_option("--out_dir,--out-dir", arguments.demo_folder, "A new folder")->capture_default_str();
+
+  command = add("train", train::keys_help() + "\nExample: kinetok train --data_root clips --out_dir run",
+                [&](const Json& flags) { run_train(arguments, flags); });
+  command->add_option("--config", arguments.config, "An args.json file or a preset (default: the data chooses)");
+  command->add_flag("--resume", arguments.resume, "Continue the run in --out_dir, if there is one");
+  command->add_option("--nproc", arguments.ranks, "Ranks to start on this machine")->check(CLI::Range(1, 1024));
+
+  command =
+      add("bench", "It also takes the keys of train, after the shape.\nExample: kinetok bench pose --json --threads 1",
+          [&](const Json& flags) {
+            const Json result = train::run_bench(arguments.shape, flags);
+            std::cout << (arguments.json ? json_text(result) + "\n" : fields_text(result));
+          });
+  command->add_option("shape", arguments.shape, "The size of the model")
+      ->check(CLI::IsMember({"pose", "mesh", "wide"}))
+      ->capture_default_str();
+  command->validate_positionals()->add_flag("--json", arguments.json, "Print JSON");
+}
+
+}  // namespace
+}  // namespace kinetok
+
+int main(int argc, char** argv) {
+  // A step frees and allocates the same tensors again. Handing them back to the system costs page faults each time.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+  kinetok::Arguments arguments{{argv, argv + argc}};
+  return kinetok::run_program(
+      argc, argv,
+      {[&](CLI::App& app) { kinetok::add_training_commands(app, arguments); }, kinetok::train::make_torch_engine});
+}

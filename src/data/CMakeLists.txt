@@ -1,0 +1,3 @@
+kinetok_module(data TORCH
+  SOURCES batch_builder.cpp feature_cache.cpp generators.cpp
+  USES base clips)

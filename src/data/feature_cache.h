@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "clips/corpus.h"
+
+namespace kinetok::data {
+
+struct CacheOptions {
+  fs::path folder;  // empty: a temporary one
+  /// Every setting that changes the features. With the files' sizes and times, it names the cache.
+  Json settings;
+};
+
+/// A training set as feature frames.
+struct FeatureSet {
+  std::shared_ptr<const Representation> representation;
+  std::vector<float> mean;
+  std::vector<float> scale;
+  /// Runs of frames, [frames, features] each, not normalised.
+  std::vector<std::span<const float>> train;
+  std::vector<std::span<const float>> val;
+  /// A hash of each clip's features, by its split and name.
+  std::map<std::string, std::string> fingerprints;
+};
+
+/// A feature set in one memory-mapped file, so that it need not fit in memory and the ranks of a
+/// node share it. The first rank to ask builds it, a clip at a time, while the others wait.
+class FeatureCache : public FeatureSet {
+ public:
+  /// `corpus` is listed but not yet surveyed. A representation or statistics that it already has are kept.
+  FeatureCache(Corpus corpus, const CorpusOptions& options, const CacheOptions& cache, const Notes& notes);
+  FeatureCache(const FeatureCache&) = delete;
+  FeatureCache& operator=(const FeatureCache&) = delete;
+  ~FeatureCache() { release_temporary(); }
+
+  /// Unlinks a temporary cache, which stays usable. Call it once every rank has opened it.
+  void release_temporary() const;
+
+ private:
+  void read_index(const Notes& notes);
+
+  fs::path path_;
+  bool temporary_;
+  std::unique_ptr<MappedFile> file_;
+};
+
+}  // namespace kinetok::data

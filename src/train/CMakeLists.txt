@@ -1,0 +1,21 @@
+file(GLOB preset_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/configs/*.json)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${preset_files})
+foreach(file ${preset_files})
+  get_filename_component(name ${file} NAME_WE)
+  file(READ ${file} text)
+  string(APPEND presets "    {\"${name}\", R\"json(${text})json\"},\n")
+endforeach()
+configure_file(presets.h.in generated/train/presets.h @ONLY)
+
+# The part that needs no LibTorch. It compiles faster so, and spdlog never meets the copy of fmt that LibTorch ships.
+kinetok_module(train_support
+  SOURCES config.cpp config_values.cpp run_folder.cpp run_log.cpp
+  USES base clips runtime
+  LIBRARIES spdlog::spdlog indicators::indicators)
+target_include_directories(kinetok_train_support PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
+
+kinetok_module(train TORCH
+  SOURCES
+    architecture.cpp bench.cpp checkpoint.cpp codec_task.cpp demo.cpp device.cpp optimizer.cpp run.cpp stepper.cpp
+    tensors.cpp torch_engine.cpp trainer.cpp
+  USES base runtime codec report dist nn data train_support)

@@ -1,0 +1,55 @@
+#include "codec/open.h"
+#include "motion/synthetic.h"
+#include "report/evaluate.h"
+#include "train/commands.h"
+
+namespace kinetok::train {
+namespace {
+
+void write_made_clip(const fs::path& path, Activity activity, uint64_t seed, int64_t frames) {
+  Bvh bvh = synthetic_clip(activity, seed, frames);
+  write_clip(path, {std::move(bvh.frames), bvh.frame_time, std::move(bvh.skeleton)});
+}
+
+}  // namespace
+
+std::string run_demo(const fs::path& folder, const Json& flags) {
+  constexpr uint64_t kClips = 160;
+  const fs::path unseen = folder / "unseen.bvh";
+  const fs::path tokens = folder / "unseen.ktk";
+  const fs::path decoded = folder / "unseen_decoded.bvh";
+  const fs::path model = folder / "model.safetensors";
+  Json keys{{"data_root", (folder / "clips").string()},
+            {"out_dir", (folder / "run").string()},
+            {"code_dim", 256},
+            {"warm_up_iter", 100},
+            {"total_iter", 2400},
+            {"print_iter", 250},
+            {"eval_iter", 500}};
+  keys.update(flags);
+  const Config config = resolve_config("temporal_vertex", keys, /*resume=*/false);
+  if (std::error_code ignored; fs::exists(folder, ignored) && !fs::is_empty(folder, ignored)) {
+    fail(folder, ": it is not empty; remove it, or choose another --out_dir");
+  }
+
+  for (uint64_t seed = 0; seed < kClips; ++seed) {
+    const size_t activity = seed % kActivityNames.size();
+    write_made_clip(folder / "clips" / concat(kActivityNames[activity], "_", seed / kActivityNames.size(), ".bvh"),
+                    static_cast<Activity>(activity), seed, 180);
+  }
+  write_made_clip(unseen, Activity::kTurn, kClips, 300);
+  const std::string outcome = run_training(config, /*resume=*/false);
+  export_model(config.out_dir, model);
+
+  const Codec codec = Codec::open(model);
+  codec.encode(unseen, tokens, {});
+  codec.decode(tokens, decoded);
+  std::vector<Job> jobs = make_jobs({{unseen}});
+  const Json evaluation = evaluate({*Tokenizer::of(codec), *make_cpu_engine(codec.model())}, jobs, {});
+  if (!jobs.front().error.empty()) fail(jobs.front().error);
+  return concat(outcome, "\n\nA clip that training never saw: ", evaluation_text(evaluation), "\n", unseen, " (",
+                fs::file_size(unseen), " bytes) -> ", tokens, " (", fs::file_size(tokens), " bytes) -> ", decoded,
+                "\nThe model is ", model, ".\n");
+}
+
+}  // namespace kinetok::train

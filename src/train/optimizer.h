@@ -1,0 +1,34 @@
+#pragma once
+
+#include "kinetok/nn/ema_weights.h"
+
+namespace kinetok::train {
+
+/// AdamW, with betas of 0.9 and 0.99, in one fused call. It moves a model's trainable parameters into one flat tensor
+/// and their gradients into another, which is then also the buffer that ranks exchange.
+class FlatAdamW {
+ public:
+  /// The buffer has `extra` more values after the gradients, for whatever else is summed in each step.
+  FlatAdamW(torch::nn::Module& model, double weight_decay, int64_t extra);
+
+  const torch::Tensor& buffer() const { return buffer_; }
+  torch::Tensor gradients() const { return buffer_.narrow(0, 0, values_.numel()); }
+  torch::Tensor extra() const { return buffer_.slice(0, values_.numel()); }
+
+  /// Changes nothing unless `accept`, a boolean scalar that stays on the device.
+  void step(double learning_rate, const torch::Tensor& accept);
+
+  /// Views of its moments, by parameter, and its step count.
+  const nn::State& state() const { return state_; }
+
+ private:
+  double weight_decay_;
+  torch::Tensor values_;
+  torch::Tensor buffer_;
+  torch::Tensor first_moments_;
+  torch::Tensor second_moments_;
+  torch::Tensor steps_;
+  nn::State state_;
+};
+
+}  // namespace kinetok::train

@@ -1,0 +1,29 @@
+#pragma once
+
+#include "base/file.h"
+#include "base/json.h"
+
+namespace kinetok::train {
+
+constexpr const char* kArgsFile = "args.json";
+constexpr const char* kLogFile = "run.log";
+constexpr const char* kMetricsFile = "metrics.jsonl";
+
+/// Throws if `folder` already holds a run.
+void refuse_existing_run(const fs::path& folder);
+
+/// The folder of a run, held against other trainers. Only rank 0 has one.
+class RunFolder {
+ public:
+  /// Makes the folder, and forgets whatever an interrupted run recorded after `step`.
+  RunFolder(const fs::path& folder, const Json& config, int64_t step);
+
+  fs::path operator/(const char* name) const { return folder_ / name; }
+  void add_metrics(const Json& record) const;
+
+ private:
+  fs::path folder_;
+  FileLock lock_;
+};
+
+}  // namespace kinetok::train

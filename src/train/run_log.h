@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/file.h"
+#include "base/notes.h"
+
+namespace kinetok::train {
+
+/// Messages on standard error and in `run.log`, and a progress bar on a terminal.
+class RunLog {
+ public:
+  /// A silent log is for the ranks other than 0.
+  explicit RunLog(bool silent);
+  RunLog(const RunLog&) = delete;
+  RunLog& operator=(const RunLog&) = delete;
+  ~RunLog();
+
+  /// From now on appends to `file` too, starting with all that was said so far.
+  void attach(const fs::path& file);
+  void info(const std::string& message);
+  void warn(const std::string& message);
+  /// For the file alone: the program prints the error that ends it.
+  void error(const std::string& message);
+  Notes notes();
+
+  /// Call it before the first step too, to start the clock.
+  void progress(int64_t step, int64_t last_step);
+  std::string time_left() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace kinetok::train

@@ -1,0 +1,148 @@
+#include "train/stepper.h"
+
+#include <torch/utils.h>
+
+#include "base/random.h"
+#include "train/device.h"
+#include "train/tensors.h"
+
+namespace kinetok::train {
+namespace {
+
+// What travels behind the gradients: a request to stop; the weight; then the loss and each metric, times the weight.
+constexpr int64_t kStopSlot = 0;
+constexpr int64_t kWeightSlot = 1;
+constexpr int64_t kLossSlot = 2;
+
+nn::EmaOptions ema_options(const Config& config) {
+  nn::EmaOptions options{config.ema_decay};
+  if (config.ema_device == "cpu") options.device = torch::kCPU;
+  return options;
+}
+
+}  // namespace
+
+Stepper::Stepper(const Config& config, Task& task, dist::Group& group, torch::Device device)
+    : config_(config),
+      task_(task),
+      group_(group),
+      device_(device),
+      model_(task.model()),
+      optimizer_(*model_, config.weight_decay, kLossSlot + 1 + std::ssize(task.metric_names())),
+      ema_(model_, ema_options(config)),
+      metric_sums_(torch::zeros_like(optimizer_.extra())),
+      streak_(torch::zeros({}, metric_sums_.options())),
+      longest_streak_(streak_),
+      skipped_(streak_),
+      skipped_loss_(streak_) {}
+
+std::vector<torch::Tensor> Stepper::next_batch() {
+  const auto prepare = [this](data::Position from) {
+    const c10::DeviceGuard own_device(device_);  // for pinned memory
+    return task_.batch(from);
+  };
+  StepBatch batch = upcoming_.valid() ? upcoming_.get() : prepare(position_);
+  position_ = batch.after;
+  upcoming_ = std::async(std::launch::async, prepare, position_);
+  for (torch::Tensor& tensor : batch.tensors) tensor = tensor.to(device_, /*non_blocking=*/true);
+  return batch.tensors;
+}
+
+void Stepper::start() {
+  const torch::NoGradGuard no_grad;
+  for (const auto& [name, tensor] : nn::state_of(*model_)) group_.broadcast(tensor.detach());
+  // Every step adds at least one vector to some codebook's pool, unless the network's output is not finite.
+  const int64_t patience = config_.depth * config_.code_dim * config_.kmeans_samples;
+  for (int64_t round = 0; !nn::codebooks_ready(*model_); ++round) {
+    if (round > patience) fail("the codebooks cannot be initialised: the encoder's output is not finite");
+    accumulate_gradients(next_batch(), torch::zeros_like(metric_sums_));
+    nn::update_codebooks(*model_, group_);
+  }
+  ema_.load(nn::state_of(*model_), 0);
+}
+
+void Stepper::accumulate_gradients(const std::vector<torch::Tensor>& batch, const torch::Tensor& sums) {
+  for (int64_t part = 0; part < config_.grad_accum; ++part) {
+    std::vector<torch::Tensor> rows;
+    rows.reserve(batch.size());
+    for (const torch::Tensor& tensor : batch)
+      rows.push_back(tensor.narrow(0, part * config_.batch_size, config_.batch_size));
+    Loss loss;
+    {
+      const AutocastGuard autocast(device_, config_.precision == "bf16");
+      loss = task_.loss(rows);
+    }
+    if (loss.value.requires_grad()) loss.value.backward(loss.weight);
+    sums.slice(0, kWeightSlot)
+        .add_(torch::cat({torch::ones({1}, sums.options()), loss.value.detach().view(1), loss.metrics}) * loss.weight);
+  }
+}
+
+void Stepper::advance(bool request_stop) {
+  ++step_;
+  // Anything random in a model then depends on the step alone, and a checkpoint needs no generator state.
+  torch::manual_seed(random_bits(
+      {static_cast<uint64_t>(config_.seed), static_cast<uint64_t>(step_), static_cast<uint64_t>(group_.rank())}));
+  const torch::Tensor sums = optimizer_.extra();
+  optimizer_.buffer().zero_();
+  if (request_stop) sums[kStopSlot].fill_(1);
+  accumulate_gradients(next_batch(), sums);
+  group_.sum(optimizer_.buffer());
+
+  const torch::NoGradGuard no_grad;
+  const torch::Tensor gradients = optimizer_.gradients().div_(sums[kWeightSlot]);
+  const torch::Tensor norm = gradients.norm();
+  const torch::Tensor accept = (norm + sums[kLossSlot]).isfinite();
+  if (config_.grad_clip > 0) gradients.mul_((config_.grad_clip / (norm + 1e-6)).clamp_max(1));
+  optimizer_.step(config_.learning_rate(step_), accept);
+  nn::update_codebooks(*model_, group_, accept);
+  ema_.update();
+
+  metric_sums_ = torch::where(accept, metric_sums_ + sums, metric_sums_);
+  const torch::Tensor skip = accept.logical_not();
+  streak_ = (streak_ + 1) * skip;
+  longest_streak_ = torch::maximum(longest_streak_, streak_);
+  skipped_ = skipped_ + skip;
+  skipped_loss_ = torch::where(skip, sums[kLossSlot], skipped_loss_);
+}
+
+Health Stepper::health() const {
+  const Array<float> read =
+      to_array(torch::stack({optimizer_.extra()[kStopSlot], skipped_, longest_streak_, skipped_loss_}));
+  const float* values = read.data();
+  return {values[0] > 0, static_cast<int64_t>(values[1]), static_cast<int64_t>(values[2]), std::isfinite(values[3])};
+}
+
+std::map<std::string, double> Stepper::take_metrics() {
+  const Array<float> means = to_array(metric_sums_ / metric_sums_[kWeightSlot]);
+  metric_sums_.zero_();
+  const float* value = means.data() + kLossSlot;
+  std::map<std::string, double> metrics{{"loss", *value}};
+  for (const std::string& name : task_.metric_names()) metrics[name] = *++value;
+  return metrics;
+}
+
+void Stepper::save(ModelFile& checkpoint) const {
+  store_state(nn::state_of(*model_), "", checkpoint.tensors);
+  store_state(ema_.state(), kEmaPrefix, checkpoint.tensors);
+  store_state(optimizer_.state(), kOptimizerPrefix, checkpoint.tensors);
+  checkpoint.description["step"] = step_;
+  checkpoint.description["training"]["epoch"] = position_.epoch;
+  checkpoint.description["training"]["chunk"] = position_.chunk;
+}
+
+void Stepper::restore(const ModelFile& checkpoint) {
+  constexpr int64_t kMost = std::numeric_limits<int64_t>::max() / 2;
+  const Json& training = checkpoint.description.at("training");
+  step_ = json_integer(checkpoint.description, "step", 0, kMost);
+  position_ = {json_integer(training, "epoch", 0, kMost), json_integer(training, "chunk", 0, kMost)};
+  upcoming_ = {};
+  nn::load_state(*model_, view_state(checkpoint.tensors, ""));
+  nn::codebooks_ready(*model_);  // reads their flags now, and not in the first step
+  ema_.load(view_state(checkpoint.tensors, kEmaPrefix), step_);
+  for (const auto& [name, tensor] : optimizer_.state()) {
+    tensor.copy_(view_of(checkpoint.tensor(concat(kOptimizerPrefix, name), tensor.sizes().vec())));
+  }
+}
+
+}  // namespace kinetok::train

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <future>
+
+#include "kinetok/nn/ema_weights.h"
+#include "train/config.h"
+#include "train/optimizer.h"
+#include "train/task.h"
+
+namespace kinetok::train {
+
+/// What all ranks know about the latest steps. They agree on it.
+struct Health {
+  bool stop_requested = false;
+  int64_t skipped = 0;          // steps, since the run was started or resumed
+  int64_t longest_streak = 0;   // of skipped steps
+  bool loss_was_finite = true;  // in the last skipped step, so that only its gradient was not
+};
+
+/// Everything that a training step changes, and the step itself. A step reads nothing back from the device.
+class Stepper {
+ public:
+  Stepper(const Config& config, Task& task, dist::Group& group, torch::Device device);
+
+  /// Gives every rank rank 0's weights, and initialises any codebook that is not yet, from as many batches as it takes.
+  void start();
+  void advance(bool request_stop = false);
+  int64_t step() const { return step_; }
+
+  /// These two read from the device. The metrics are means over the steps since the last call.
+  Health health() const;
+  std::map<std::string, double> take_metrics();
+
+  const nn::EmaWeights& ema() const { return ema_; }
+
+  /// Adds weights, averaged weights, the optimiser and the position in the data to a checkpoint, or takes them from it.
+  void save(ModelFile& checkpoint) const;
+  void restore(const ModelFile& checkpoint);
+
+ private:
+  std::vector<torch::Tensor> next_batch();
+  void accumulate_gradients(const std::vector<torch::Tensor>& batch, const torch::Tensor& sums);
+
+  const Config& config_;
+  Task& task_;
+  dist::Group& group_;
+  torch::Device device_;
+  std::shared_ptr<torch::nn::Module> model_;
+  FlatAdamW optimizer_;
+  nn::EmaWeights ema_;
+  int64_t step_ = 0;
+  data::Position position_;
+
+  torch::Tensor metric_sums_;
+  torch::Tensor streak_;
+  torch::Tensor longest_streak_;
+  torch::Tensor skipped_;
+  torch::Tensor skipped_loss_;
+  std::future<StepBatch> upcoming_;
+};
+
+}  // namespace kinetok::train

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kinetok/data/generators.h"
+#include "kinetok/nn/codebook.h"
+#include "runtime/model_file.h"
+
+namespace kinetok::train {
+
+/// One rank's samples for one step. Every tensor has one row for each sample, and is on the CPU.
+struct StepBatch {
+  std::vector<torch::Tensor> tensors;
+  data::Position after;  // where the next batch starts
+};
+
+struct Loss {
+  torch::Tensor value;    // a mean, to be minimised
+  torch::Tensor weight;   // what it is a mean of (real frames, say), so that ranks and micro-batches add up exactly
+  torch::Tensor metrics;  // one value for each of the task's `metric_names`
+};
+
+/// What the training loop needs to know about one kind of model.
+class Task {
+ public:
+  virtual ~Task() = default;
+
+  /// On its device.
+  virtual std::shared_ptr<torch::nn::Module> model() const = 0;
+
+  /// `batch_size * grad_accum` samples from `position` on. It runs on another thread, ahead of the step, so it must
+  /// not touch the model.
+  virtual StepBatch batch(const data::Position& position) = 0;
+
+  virtual std::vector<std::string> metric_names() const = 0;
+  /// `tensors` are some rows of a batch, on the device. It reads nothing back from there.
+  virtual Loss loss(const std::vector<torch::Tensor>& tensors) = 0;
+
+  /// Measures the model as it stands, sharing the work out. Every rank gets the same result.
+  virtual std::map<std::string, double> validate(dist::Group& group) = 0;
+  /// The entry of `validate` whose lowest value marks the best checkpoint.
+  virtual std::string score_name() const = 0;
+
+  /// The model's file, but for the module's own tensors.
+  virtual ModelFile describe() const = 0;
+  /// A hash for each item of the data, by its split and name.
+  virtual std::map<std::string, std::string> fingerprints() const = 0;
+};
+
+}  // namespace kinetok::train

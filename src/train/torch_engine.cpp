@@ -1,0 +1,158 @@
+#include <torch/utils.h>
+
+#include <numeric>
+
+#include "nn/search.h"
+#include "runtime/network.h"
+#include "train/commands.h"
+#include "train/device.h"
+#include "train/tensors.h"
+
+namespace kinetok::train {
+namespace {
+
+/// Frames in one batch, padding included. A longer clip is a batch by itself.
+constexpr int64_t kBatchFrames = 1 << 17;
+
+/// Sorts clips by length, and calls `work(indices)` for batches in which the first is the longest.
+template <class Item, class Work>
+void for_each_batch(const std::vector<const Item*>& clips, const Work& work) {
+  std::vector<size_t> order(clips.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return clips[i]->rows(); });
+  for (std::span<const size_t> rest = order; !rest.empty();) {
+    const size_t count = std::clamp<size_t>(kBatchFrames / clips[rest.front()]->rows(), 1, rest.size());
+    work(rest.first(count));
+    rest = rest.subspan(count);
+  }
+}
+
+class TorchEngine : public Engine {
+ public:
+  TorchEngine(const Model& model, torch::Device device) : network_(Network::of(model)), device_(device) {
+    for (const Convolution& conv : network_->encoder) encoder_.push_back(upload(conv));
+    for (const Convolution& conv : network_->decoder) decoder_.push_back(upload(conv));
+    for (const Codebook& level : network_->levels) codes_.push_back(view_of(level.codes).to(device));
+    if (!network_->info.has_statistics) return;
+    mean_ = view_of(network_->mean, {network_->info.features}).to(device);
+    scale_ = view_of(network_->scale, {network_->info.features}).to(device);
+  }
+
+  std::vector<Tokens> encode(const std::vector<const Array<float>*>& clips, const StreamOptions& options) override {
+    const int64_t stride = network_->info.stride;
+    const int64_t levels = network_->level_count(options.levels);
+    std::vector<Tokens> results(clips.size());
+    for_each_batch(clips, [&](std::span<const size_t> batch) {
+      std::vector<int64_t> lengths;
+      for (const size_t i : batch) lengths.push_back((clips[i]->rows() + stride - 1) / stride * stride);
+      torch::Tensor frames = staging({std::ssize(batch), lengths.front(), network_->info.features}, torch::kFloat);
+      for (size_t row = 0; row < batch.size(); ++row) {
+        const Array<float>& clip = *clips[batch[row]];
+        float* out = std::ranges::copy(clip.values(), frames[std::ssize(batch.first(row))].data_ptr<float>()).out;
+        for (int64_t t = clip.rows(); t < lengths[row]; ++t)
+          out = std::ranges::copy(clip.row(clip.rows() - 1), out).out;
+      }
+      frames = frames.to(device_, /*non_blocking=*/true);
+      if (mean_.defined() && !options.normalized) frames = (frames - mean_) / scale_;
+      torch::Tensor residual = run(encoder_, frames, lengths).flatten(0, 1);
+      std::vector<torch::Tensor> ids;
+      for (int64_t level = 0; level < levels; ++level) {
+        ids.push_back(nn::nearest_codes(residual, codes_[level]));
+        residual = residual - codes_[level].index_select(0, ids.back());
+      }
+      split_rows(torch::stack(ids, 1).view({std::ssize(batch), -1, levels}).to(torch::kInt), batch, lengths, results);
+    });
+    return results;
+  }
+
+  std::vector<Array<float>> decode(const std::vector<const Tokens*>& clips, const StreamOptions& options) override {
+    std::vector<Array<float>> results(clips.size());
+    for_each_batch(clips, [&](std::span<const size_t> batch) {
+      std::vector<int64_t> lengths;
+      for (const size_t i : batch) lengths.push_back(clips[i]->rows());
+      // Ids are stored plus one, so that zero can stand for a level that a clip lacks.
+      torch::Tensor ids = staging({std::ssize(codes_), std::ssize(batch), lengths.front()}, torch::kInt);
+      auto id = ids.accessor<int32_t, 3>();
+      for (int64_t row = 0; row < std::ssize(batch); ++row) {
+        const Tokens& tokens = *clips[batch[row]];
+        const int64_t levels = tokens.row_size();
+        for (int64_t i = 0; i < tokens.size(); ++i) id[i % levels][row][i / levels] = tokens.data()[i] + 1;
+      }
+      ids = ids.to(device_, /*non_blocking=*/true);
+      torch::Tensor latents = torch::zeros({}, codes_.front().options());
+      for (int64_t level = 0; level < std::ssize(codes_); ++level) {
+        latents = latents + torch::embedding(torch::constant_pad_nd(codes_[level], {0, 0, 1, 0}), ids[level]);
+      }
+      torch::Tensor frames = run(decoder_, latents, lengths);
+      if (mean_.defined() && !options.normalized) frames = frames * scale_ + mean_;
+      split_rows(frames, batch, lengths, results);
+    });
+    return results;
+  }
+
+ private:
+  struct Layer {
+    const Convolution* conv;
+    torch::Tensor weight;
+    torch::Tensor bias;
+  };
+
+  Layer upload(const Convolution& conv) const {
+    const kernels::Packed& filter = conv.filter;
+    const torch::Tensor weight =
+        view_of(filter.weights, {std::ssize(filter.start) / kernels::kPanel, conv.taps, conv.inputs, kernels::kPanel})
+            .permute({0, 3, 2, 1})
+            .flatten(0, 1)
+            .narrow(0, 0, filter.columns);
+    return {&conv, weight.contiguous().to(device_), view_of(filter.start, {filter.columns}).to(device_)};
+  }
+
+  torch::Tensor staging(const Shape& shape, torch::ScalarType type) const {
+    return torch::zeros(shape, torch::dtype(type).pinned_memory(device_.is_cuda()));
+  }
+
+  /// [B, T, C] to [B, T', C']. `lengths` follows each row through the layers.
+  torch::Tensor run(const std::vector<Layer>& layers, const torch::Tensor& input, std::vector<int64_t>& lengths) const {
+    torch::Tensor x = input.transpose(1, 2);
+    for (const auto& [conv, weight, bias] : layers) {
+      if (conv->pad_right > 0) {  // a short row must see zeros after its own end
+        const torch::Tensor ends = torch::tensor(lengths).to(device_).view({-1, 1, 1});
+        x = x * (torch::arange(x.size(2), ends.options()) < ends);
+      }
+      x = torch::conv1d(torch::constant_pad_nd(x, {conv->pad_left, conv->pad_right}), weight, bias, conv->stride,
+                        at::IntArrayRef{0}, conv->dilation);
+      if (conv->negative_slope != 1) torch::leaky_relu_(x, conv->negative_slope);
+      if (conv->upsample > 1) x = x.transpose(1, 2).reshape({x.size(0), -1, conv->outputs()}).transpose(1, 2);
+      for (int64_t& length : lengths)
+        length = conv->rows_from(conv->pad_left + length + conv->pad_right) * conv->upsample;
+    }
+    return x.transpose(1, 2);
+  }
+
+  template <class T>
+  static void split_rows(const torch::Tensor& rows, std::span<const size_t> batch, const std::vector<int64_t>& lengths,
+                         std::vector<Array<T>>& results) {
+    const torch::Tensor host = rows.contiguous().cpu();
+    const int64_t width = host.size(2);
+    const T* values = host.const_data_ptr<T>();
+    for (size_t row = 0; row < batch.size(); ++row, values += host.size(1) * width) {
+      results[batch[row]] = {{lengths[row], width}, {values, values + lengths[row] * width}};
+    }
+  }
+
+  std::shared_ptr<const Network> network_;
+  torch::Device device_;
+  std::vector<Layer> encoder_;
+  std::vector<Layer> decoder_;
+  std::vector<torch::Tensor> codes_;
+  torch::Tensor mean_;
+  torch::Tensor scale_;
+};
+
+}  // namespace
+
+std::unique_ptr<Engine> make_torch_engine(const Model& model, const std::string& device) {
+  return std::make_unique<TorchEngine>(model, choose_device(device, 0));
+}
+
+}  // namespace kinetok::train

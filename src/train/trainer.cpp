@@ -1,0 +1,204 @@
+#include "train/trainer.h"
+
+#include <torch/utils.h>
+
+#include <chrono>
+#include <csignal>
+
+#include "train/checkpoint.h"
+#include "train/run_folder.h"
+#include "train/stepper.h"
+
+namespace kinetok::train {
+namespace {
+
+/// Asking whether to stop waits for the device, so it is not done in every step.
+constexpr int64_t kStepsBetweenChecks = 10;
+constexpr int64_t kMostSkippedInARow = 10;
+
+volatile std::sig_atomic_t stop_signal = 0;
+
+/// While one exists, SIGINT and SIGTERM ask for a stop.
+class StopOnSignal {
+ public:
+  StopOnSignal() : interrupt_(std::signal(SIGINT, note)), terminate_(std::signal(SIGTERM, note)) {}
+  StopOnSignal(const StopOnSignal&) = delete;
+  StopOnSignal& operator=(const StopOnSignal&) = delete;
+  ~StopOnSignal() {
+    if (stop_signal != 0) return;  // the same signal may be on its way a second time, through a launcher
+    std::signal(SIGINT, interrupt_);
+    std::signal(SIGTERM, terminate_);
+  }
+
+ private:
+  static void note(int number) { stop_signal = number; }
+
+  void (*interrupt_)(int);
+  void (*terminate_)(int);
+};
+
+class Trainer {
+ public:
+  Trainer(const Config& config, Task& task, dist::Group& group, torch::Device device, RunLog& log)
+      : config_(config), task_(task), group_(group), log_(log), stepper_(config, task, group, device) {}
+
+  void begin(const std::optional<ModelFile>& checkpoint) {
+    if (checkpoint) {
+      in_file(config_.out_dir, [&] { reading_json("the checkpoint", [&] { resume(*checkpoint); }); });
+    }
+    if (group_.rank() == 0) {
+      folder_.emplace(config_.out_dir, to_json(config_), stepper_.step());
+      log_.attach(*folder_ / kLogFile);
+    }
+    if (!checkpoint) stepper_.start();
+  }
+
+  std::string run() {
+    const StopOnSignal signals;
+    const int64_t last = config_.last_step();
+    log_.progress(stepper_.step(), last);
+    start_timing();
+    while (stepper_.step() < last) {
+      stepper_.advance(stop_signal != 0);
+      const int64_t step = stepper_.step();
+      const auto due = [&](int64_t every) { return step % every == 0 || step == last; };
+      const bool stopping = due(kStepsBetweenChecks) && check_health();
+      log_.progress(step, last);
+      if (due(config_.print_iter)) report();
+      if (due(config_.eval_iter)) validate();
+      if (stopping || due(config_.save_iter.value_or(config_.eval_iter))) save(kLastCheckpoint);
+      if (stopping && step < last)
+        return concat(config_.out_dir, ": stopped and saved at step ", step, "; --resume continues");
+    }
+    if (best_.is_null()) return concat(config_.out_dir, ": trained for ", stepper_.step(), " steps");
+    return concat(config_.out_dir, ": trained for ", stepper_.step(), " steps; the best validation ",
+                  task_.score_name(), " is ", best_["score"].get<double>(), ", at step ", best_["step"].get<int64_t>(),
+                  " with ", best_["weights"].get<std::string>(), " weights");
+  }
+
+ private:
+  void resume(const ModelFile& checkpoint) {
+    check_same_data(checkpoint, task_.fingerprints());
+    stepper_.restore(checkpoint);
+    best_ = checkpoint.description.at("training").at("best");
+    better_weights_ = checkpoint.description.at("weights").get<std::string>();
+    validation_ = checkpoint.description.at("validation");
+    log_.info(concat("resuming from step ", stepper_.step()));
+    for (const std::string& change : changed_keys(checkpoint.description.at("config"), portable_config(config_)))
+      log_.info(change);
+  }
+
+  /// Returns whether to stop.
+  bool check_health() {
+    const Health health = stepper_.health();
+    if (health.longest_streak >= kMostSkippedInARow) {
+      fail("training has diverged: by step ", stepper_.step(), ", the ", health.loss_was_finite ? "gradient" : "loss",
+           " was not finite in ", health.longest_streak, " steps in a row, which were skipped\nLower lr (", config_.lr,
+           ") or set grad_clip", config_.precision == "bf16" ? ", or try precision fp32" : "", ".");
+    }
+    if (health.skipped > skipped_) {
+      log_.warn(concat("skipped ", count_text(health.skipped - skipped_, "step"), " before step ", stepper_.step() + 1,
+                       ": the loss or its gradient was not finite"));
+    }
+    skipped_ = health.skipped;
+    return health.stop_requested;
+  }
+
+  void start_timing() {
+    timed_from_ = std::chrono::steady_clock::now();
+    timed_step_ = stepper_.step();
+  }
+
+  void report() {
+    const int64_t step = stepper_.step();
+    const std::map<std::string, double> metrics = stepper_.take_metrics();
+    const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - timed_from_).count();
+    const double step_ms = 1e3 * seconds / static_cast<double>(step - timed_step_);
+    start_timing();
+    if (!folder_) return;
+    Json record = metrics;
+    record.update({{"step", step},
+                   {"split", "train"},
+                   {"lr", config_.learning_rate(step)},
+                   {"step_ms", step_ms},
+                   {"skipped", skipped_}});
+    folder_->add_metrics(record);
+    const auto perplexity = metrics.find("perplexity_1");
+    log_.info(concat("step ", step, "/", config_.last_step(), ": loss ", fixed_text(metrics.at("loss"), 4),
+                     perplexity == metrics.end() ? "" : ", perplexity " + fixed_text(perplexity->second, 0), ", ",
+                     fixed_text(step_ms, 1), " ms a step, ", log_.time_left(), " left"));
+  }
+
+  void validate() {
+    const auto began = std::chrono::steady_clock::now();
+    const torch::NoGradGuard no_grad;
+    torch::nn::Module& model = *task_.model();
+    nn::State live = nn::state_of(model);
+    for (auto& [name, tensor] : live) tensor = tensor.clone();
+    model.eval();
+    validation_ = {{"step", stepper_.step()}, {"live", task_.validate(group_)}};
+    stepper_.ema().copy_to(model);
+    validation_["ema"] = task_.validate(group_);
+    nn::load_state(model, live);
+    model.train();
+
+    const auto score_of = [&](const std::string& weights) {
+      const auto value = validation_[weights][task_.score_name()].get<double>();
+      return std::isfinite(value) ? value : HUGE_VAL;
+    };
+    better_weights_ = score_of("ema") < score_of("live") ? "ema" : "live";
+    const bool improved = score_of(better_weights_) < (best_.is_null() ? HUGE_VAL : best_["score"].get<double>());
+    log_.info(concat("step ", stepper_.step(), ": validation ", task_.score_name(), " ", score_of("live"), " (live), ",
+                     score_of("ema"), " (ema)", improved ? "; the best so far" : ""));
+    for (const char* weights : {"live", "ema"}) {
+      Json record = validation_[weights];
+      record.update({{"step", stepper_.step()}, {"split", "val"}, {"weights", weights}});
+      if (folder_) folder_->add_metrics(record);
+    }
+    if (improved) {
+      best_ = {{"score", score_of(better_weights_)}, {"step", stepper_.step()}, {"weights", better_weights_}};
+      save(kBestCheckpoint);  // before the last one records it, so that a kill in between repeats this step
+    }
+    timed_from_ += std::chrono::steady_clock::now() - began;
+  }
+
+  void save(const char* name) const {
+    if (!folder_) return;
+    ModelFile file = task_.describe();
+    file.description.update({{"config", portable_config(config_)},
+                             {"weights", better_weights_},
+                             {"validation", validation_},
+                             {"training", {{"best", best_}, {"data", task_.fingerprints()}}}});
+    stepper_.save(file);
+    write_file(*folder_ / name, model_file_bytes(file));
+  }
+
+  const Config& config_;
+  Task& task_;
+  dist::Group& group_;
+  RunLog& log_;
+  Stepper stepper_;
+  std::optional<RunFolder> folder_;
+  Json best_;
+  Json validation_;  // the latest
+  std::string better_weights_ = "live";
+  int64_t skipped_ = 0;
+  std::chrono::steady_clock::time_point timed_from_;
+  int64_t timed_step_ = 0;
+};
+
+}  // namespace
+
+std::string train_task(const Config& config, Task& task, const std::optional<ModelFile>& checkpoint, dist::Group& group,
+                       torch::Device device, RunLog& log) {
+  Trainer trainer(config, task, group, device, log);
+  try {
+    trainer.begin(checkpoint);
+    return trainer.run();
+  } catch (const Error& error) {
+    log.error(error.what());
+    throw;
+  }
+}
+
+}  // namespace kinetok::train
