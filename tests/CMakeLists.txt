@@ -23,6 +23,7 @@ function(kinetok_test_program target)
 endfunction()
 
 kinetok_test_program(kinetok_tests base formats kernels motion clips runtime bitstream codec report apps)
+target_link_libraries(kinetok_tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
 
 if(KINETOK_TORCH)
   kinetok_test_program(kinetok_torch_tests dist nn data train)
