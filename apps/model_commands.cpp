@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "base/hash.h"
+#include "clips/axis_angle_representation.h"
 #include "codec/batch.h"
 #include "codec/open.h"
 #include "commands.h"
@@ -22,6 +23,8 @@ struct Arguments {
   std::string device = "cpu";
   std::string skeleton;
   std::string split;
+  std::string stats;
+  std::string data_format;
   EncodeOptions encode;
   DecodeOptions decode;
   int64_t chunk = 0;
@@ -31,8 +34,8 @@ struct Arguments {
   bool json = false;
 
   OpenOptions open() const {
-    if (weights.empty()) return {};
-    return {weights == "ema" ? Weights::kEma : Weights::kLive};
+    if (weights.empty()) return {Weights::kBest, stats};
+    return {weights == "ema" ? Weights::kEma : Weights::kLive, stats};
   }
   std::vector<fs::path> input_paths() const { return {inputs.begin(), inputs.end()}; }
 };
@@ -68,27 +71,42 @@ void report_jobs(std::span<const Job> jobs, bool skip_bad) {
     fail(failed, " of ", jobs.size(), " files failed, and the others are done; --skip_bad accepts that");
 }
 
-/// Runs `work` on jobs whose outputs are `-o` itself, or mirror the inputs under it.
-template <class Work>
-void convert(const Arguments& arguments, const Tokenizer& tokenizer, const std::vector<std::string>& readable,
-             const std::vector<std::string>& writable, const std::string& usual, const Work& work) {
-  std::vector<Job> jobs = make_jobs(find_files(arguments.input_paths(), readable));
+/// Jobs whose outputs are `-o` itself, or mirror the inputs under it.
+struct Plan {
+  std::vector<Job> jobs;
+  bool mirrored = true;
+};
+
+Plan make_plan(const Arguments& arguments, std::vector<FoundFile> inputs, const std::vector<std::string>& writable,
+               const std::string& usual) {
+  Plan plan{make_jobs(std::move(inputs))};
   const fs::path output = arguments.output;
   const std::string format = arguments.format.empty() ? usual : "." + arguments.format;
-  const bool to_file = is_file_output(output, writable);
-  if (to_file && jobs.size() > 1)
-    fail_usage(output, " is one file, and there are ", jobs.size(), " inputs; name a folder");
-  if (to_file && !arguments.format.empty() && format != extension_of(output)) {
-    fail_usage("--format ", arguments.format, " disagrees with the name ", output);
-  }
-  if (!to_file && output.has_extension() && !fs::is_directory(output) && !fs::is_directory(arguments.inputs.front()) &&
-      jobs.size() == 1) {
+  const bool lone = plan.jobs.size() == 1 && !fs::is_directory(arguments.inputs.front());
+  if (is_file_output(output, writable)) {
+    if (plan.jobs.size() > 1)
+      fail_usage(output, " is one file, and there are ", plan.jobs.size(), " inputs; name a folder");
+    if (!arguments.format.empty() && format != extension_of(output)) {
+      fail_usage("--format ", arguments.format, " disagrees with the name ", output);
+    }
+    plan.jobs.front().output = output;
+    plan.mirrored = false;
+  } else if (lone && output.has_extension() && !fs::is_directory(output)) {
     fail_usage(output, ": expected a name that ends in ", join(writable, " or "), ", or a folder (end it with /)");
+  } else if (lone && is_mesh_extension(format)) {
+    // The frames of one sequence go into the folder itself.
+    plan.jobs.front().output = concat(fs::absolute(output / "").lexically_normal().parent_path(), format);
+    plan.mirrored = false;
+  } else {
+    mirror_outputs(plan.jobs, output, format);
   }
-  mirror_outputs(jobs, output, format);
-  if (to_file) jobs.front().output = output;
-  work(jobs);
-  if (!to_file) write_manifest(tokenizer, jobs, output);
+  return plan;
+}
+
+void finish(const Arguments& arguments, const Tokenizer& tokenizer, const Plan& plan) {
+  const std::vector<Job>& jobs = plan.jobs;
+  const fs::path output = written_path(arguments.output);
+  if (plan.mirrored) write_manifest(tokenizer, jobs, arguments.output);
 
   Job total;
   int64_t done = 0;
@@ -111,33 +129,77 @@ void encode(const Arguments& arguments, const Session& session) {
   const Tokenizer& tokenizer = session.tokenizer;
   const bool normalized = arguments.encode.normalized;
   std::cerr << concat("applying: ", normalized ? "nothing (--normalized)" : tokenizer.preprocessing(), "\n");
-  convert(arguments, tokenizer, {normalized ? ".npy" : tokenizer.representation->extension()}, {".ktk", ".npy"}, ".ktk",
-          [&](std::span<Job> jobs) { encode_files(session.workers(), jobs, arguments.encode); });
+  const Representation& representation = *tokenizer.representation;
+  const std::vector<std::string> readable =
+      normalized ? std::vector<std::string>{".npy", ".npz"} : representation.extensions();
+  Plan plan = make_plan(arguments, find_files(arguments.input_paths(), readable, representation.data_format()),
+                        {".ktk", ".npy"}, ".ktk");
+  encode_files(session.workers(), plan.jobs, arguments.encode);
+  finish(arguments, tokenizer, plan);
 }
 
 void decode(const Arguments& arguments, const Session& session) {
   DecodeOptions options = arguments.decode;
   options.skeleton = arguments.skeleton;
-  convert(arguments, session.tokenizer, {".ktk", ".npy"}, clip_extensions(),
-          options.normalized ? ".npy" : session.tokenizer.representation->extension(),
-          [&](std::span<Job> jobs) { decode_files(session.workers(), jobs, options); });
+  Plan plan = make_plan(arguments, find_files(arguments.input_paths(), {".ktk", ".npy"}), clip_extensions(),
+                        options.normalized ? ".npy" : session.tokenizer.representation->extension());
+  if (arguments.format.empty() && !options.normalized && !is_file_output(arguments.output, clip_extensions())) {
+    use_source_extensions(plan.jobs);
+  }
+  decode_files(session.workers(), plan.jobs, options);
+  finish(arguments, session.tokenizer, plan);
 }
 
 void eval(const Arguments& arguments, Session& session) {
   auto& representation = session.tokenizer.representation;
   if (arguments.unit_mm) representation = representation->with_unit(*arguments.unit_mm);
-  std::vector<FoundFile> files = find_files(arguments.input_paths(), {representation->extension()});
+  if (!arguments.skeleton.empty()) {
+    const auto* poses = dynamic_cast<const AxisAngleRepresentation*>(representation.get());
+    if (poses == nullptr)
+      fail_usage("--skeleton is for AMASS-style poses, and the model is for ", representation->summary());
+    representation = poses->with_skeleton(arguments.skeleton);
+  }
+  std::vector<FoundFile> files =
+      find_files(arguments.input_paths(), representation->extensions(), representation->data_format());
   if (!arguments.split.empty())
     std::erase_if(files, [&](const FoundFile& file) { return file.split != arguments.split; });
   if (files.empty()) fail("no input belongs to the split ", quote(arguments.split));
   std::vector<Job> jobs = make_jobs(std::move(files));
-  const Json result = evaluate(session.workers(), jobs, arguments.encode);
-  if (!result.is_null())
+  if (Json result = evaluate(session.workers(), jobs, arguments.encode); !result.is_null()) {
+    // A checkpoint is larger than the model that it exports.
+    count_model(result, std::ssize(model_file_bytes(open_model_file(arguments.model, arguments.open()))));
     std::cout << (arguments.json ? json_text(result, 2) + "\n" : evaluation_text(result)) << std::flush;
+  }
   report_jobs(jobs, arguments.skip_bad);
 }
 
-void add_weights_flag(CLI::App& command, Arguments& arguments) {
+void describe(const Arguments& arguments) {
+  const Json result = inspect(arguments.model, {.rig = {.unit_mm = arguments.unit_mm},
+                                                .data_format = arguments.data_format,
+                                                .key = arguments.encode.key,
+                                                .stats = arguments.stats});
+  std::cout << (arguments.json ? json_text(result, 2) + "\n" : fields_text(result)) << std::flush;
+  const Json problems = result.value("problems", Json::array());
+  if (problems.empty() || (arguments.skip_bad && result["clips"] > 0)) return;
+  if (problems.size() == 1) fail(problems.front().get<std::string>());
+  fail(arguments.model, ": ", problems.size(), " files cannot be used");
+}
+
+void add_key_flag(CLI::App& command, Arguments& arguments) {
+  command.add_option("--key", arguments.encode.key, "The array to read from .npz files");
+}
+
+void add_unit_flag(CLI::App& command, Arguments& arguments, const char* description) {
+  command.add_option("--unit_mm,--unit-mm", arguments.unit_mm, description)->check(CLI::Range(1e-9, 1e9));
+}
+
+void add_stats_flag(CLI::App& command, Arguments& arguments) {
+  command.add_option("--stats", arguments.stats,
+                     "Normalise with data_stats.pth, or Mean.npy and Std.npy, or their folder");
+}
+
+void add_open_flags(CLI::App& command, Arguments& arguments) {
+  add_stats_flag(command, arguments);
   command.add_option("--weights", arguments.weights, "A checkpoint's weights (default: whichever validated better)")
       ->check(CLI::IsMember({"live", "ema"}));
 }
@@ -146,9 +208,10 @@ CLI::App* add_command_with_model(CLI::App& app, const char* name, const char* de
                                  const std::shared_ptr<Arguments>& arguments, const Program& program,
                                  const std::function<void(const Arguments&, Session&)>& run) {
   CLI::App* command = app.add_subcommand(name, description);
-  command->add_option("-m,--model", arguments->model, "A model file, a checkpoint or a run folder")->required();
+  command->add_option("-m,--model", arguments->model, "A model file, a checkpoint, a run folder or a PyTorch .pth")
+      ->required();
   command->add_option("inputs", arguments->inputs, inputs)->required();
-  add_weights_flag(*command, *arguments);
+  add_open_flags(*command, *arguments);
   command->add_option("--threads", arguments->threads, "Threads (default: one for each CPU)")
       ->check(CLI::Range(0, 4096));
   command->add_option("--device", arguments->device, "Where the network runs")->check(CLI::IsMember({"cpu", "cuda"}));
@@ -174,9 +237,9 @@ void add_model_commands(CLI::App& app, const Program& program) {
   const auto arguments = std::make_shared<Arguments>();
 
   CLI::App* command = app.add_subcommand("export", "Write the model of a checkpoint or run as one file");
-  command->add_option("source", arguments->model, "A checkpoint or a run folder")->required();
-  command->add_option("-o,--output", arguments->output, "MODEL.safetensors")->required();
-  add_weights_flag(*command, *arguments);
+  command->add_option("source", arguments->model, "A checkpoint, a run folder, a model or a PyTorch .pth")->required();
+  command->add_option("-o,--output", arguments->output, "MODEL.safetensors, or MODEL.pth for PyTorch")->required();
+  add_open_flags(*command, *arguments);
   command->footer("Example: kinetok export run -o model.safetensors");
   command->callback([arguments] {
     const uint64_t hash = export_model(arguments->model, arguments->output, arguments->open());
@@ -189,6 +252,7 @@ void add_model_commands(CLI::App& app, const Program& program) {
   command->add_option("--format", arguments->format, "For a folder (default: ktk)")
       ->check(CLI::IsMember({"ktk", "npy"}));
   add_rate_flags(*command, arguments->encode);
+  add_key_flag(*command, *arguments);
   command->add_option("--chunk", arguments->chunk, "Feed the encoder so many frames at a time")
       ->check(CLI::Range(1, 1 << 30));
   command->add_flag("--normalized", arguments->encode.normalized, "Inputs are feature frames in the network's units");
@@ -196,9 +260,9 @@ void add_model_commands(CLI::App& app, const Program& program) {
 
   command = add_command_with_model(app, "decode", "Turn tokens into clips", ".ktk or .npy files, or folders of them",
                                    arguments, program, decode);
-  command->add_option("-o,--output", arguments->output, "OUT.bvh, OUT.npy or a folder")->required();
-  command->add_option("--format", arguments->format, "For a folder (default: what the model was trained on)")
-      ->check(CLI::IsMember({"bvh", "npy"}));
+  command->add_option("-o,--output", arguments->output, "OUT.bvh, OUT.npy, OUT.npz or a folder")->required();
+  command->add_option("--format", arguments->format, "For a folder (default: the form that the clip came in)")
+      ->check(CLI::IsMember({"bvh", "npy", "npz", "obj", "ply"}));
   command->add_option("--skeleton", arguments->skeleton, "A BVH clip whose bone lengths the result takes");
   command->add_option("--frames", arguments->decode.frames, "Keep only the first so many frames")
       ->check(CLI::Range(1, 1 << 30));
@@ -209,22 +273,23 @@ void add_model_commands(CLI::App& app, const Program& program) {
                                    arguments, program, eval);
   add_rate_flags(*command, arguments->encode);
   command->add_option("--split", arguments->split, "Only the clips of this split: train, val or test");
-  command
-      ->add_option_function<double>(
-          "--unit_mm,--unit-mm", [arguments](double value) { arguments->unit_mm = value; },
-          "Millimetres per file unit in the errors (default: the model's)")
-      ->check(CLI::Range(1e-9, 1e9));
+  add_key_flag(*command, *arguments);
+  add_unit_flag(*command, *arguments, "Millimetres per file unit in the errors (default: the model's)");
+  command->add_option("--skeleton", arguments->skeleton, "A BVH skeleton, for AMASS-style errors in millimetres");
   command->add_flag("--json", arguments->json, "Print JSON, with figures for each clip too");
   command->footer("Example: kinetok eval -m model.safetensors clips/val");
 
   command = app.add_subcommand("inspect", "Describe a model, a run, a .ktk file or clips");
   command->add_option("path", arguments->model, "A file or a folder")->required();
   command->add_flag("--json", arguments->json, "Print JSON");
-  command->footer("Example: kinetok inspect walk.ktk");
-  command->callback([arguments] {
-    const Json result = inspect(arguments->model);
-    std::cout << (arguments->json ? json_text(result, 2) + "\n" : fields_text(result));
-  });
+  add_key_flag(*command, *arguments);
+  add_stats_flag(*command, *arguments);
+  add_unit_flag(*command, *arguments, "Millimetres per file unit (default: detected)");
+  command->add_option("--data_format,--data-format", arguments->data_format, "Which files of an audio2photoreal folder")
+      ->check(CLI::IsMember({"pose", "face"}));
+  command->add_flag("--skip_bad,--skip-bad", arguments->skip_bad, "Succeed even if some files cannot be used");
+  command->footer("Example: kinetok inspect clips");
+  command->callback([arguments] { describe(*arguments); });
 }
 
 }  // namespace kinetok

@@ -32,6 +32,20 @@ if(NOT TARGET hwy::hwy)
   add_library(hwy::hwy ALIAS hwy)
 endif()
 
+# Some distributions' CMake package for libzip fails unless its tools are installed too, so the library is looked up.
+find_path(KINETOK_LIBZIP_DIR zip.h)
+find_library(KINETOK_LIBZIP zip)
+if(KINETOK_LIBZIP_DIR AND KINETOK_LIBZIP AND NOT TARGET libzip::zip)
+  add_library(libzip::zip UNKNOWN IMPORTED)
+  set_target_properties(libzip::zip PROPERTIES
+    IMPORTED_LOCATION ${KINETOK_LIBZIP} INTERFACE_INCLUDE_DIRECTORIES ${KINETOK_LIBZIP_DIR})
+elseif(NOT TARGET libzip::zip)
+  kinetok_dependency(libzip 1.7 nih-at/libzip v1.11.4
+    ENABLE_COMMONCRYPTO=OFF ENABLE_GNUTLS=OFF ENABLE_MBEDTLS=OFF ENABLE_OPENSSL=OFF ENABLE_BZIP2=OFF ENABLE_LZMA=OFF
+    ENABLE_ZSTD=OFF BUILD_TOOLS=OFF BUILD_REGRESS=OFF BUILD_OSSFUZZ=OFF BUILD_EXAMPLES=OFF BUILD_DOC=OFF
+    LIBZIP_DO_INSTALL=OFF)
+endif()
+
 # xxHash is used as a single header, and few distributions ship a CMake package for it.
 find_path(KINETOK_XXHASH_DIR xxhash.h)
 if(NOT KINETOK_XXHASH_DIR)

@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kMagic = "\x89KTK";
 
 /// Sections come in this order, each at most once.
-enum class Section : uint8_t { kFraming = 1, kBody = 2, kTokens = 3, kRootTrack = 4 };
+enum class Section : uint8_t { kFraming = 1, kBody = 2, kTokens = 3, kRootTrack = 4, kContainer = 5 };
 
 using Checksum = uint32_t;
 
@@ -85,6 +85,37 @@ Body read_body(ByteReader in) {
   return body;
 }
 
+std::string container_bytes(const Container& container) {
+  ByteWriter out;
+  const auto put_string = [&](std::string_view text) {
+    out.put_varint(text.size());
+    out.put_bytes(text);
+  };
+  put_string(container.extension);
+  put_string(container.key);
+  out.put_varint(container.batched ? 1 : 0);
+  out.put_varint(container.frame_shape.size());
+  for (const int64_t length : container.frame_shape) out.put_varint(length);
+  for (const auto& [key, bytes] : container.extras) {
+    put_string(key);
+    put_string(bytes);
+  }
+  return out.bytes();
+}
+
+Container read_container(ByteReader in) {
+  const auto get_string = [&] { return std::string(in.get_bytes(in.get_varint())); };
+  Container container{get_string(), get_string()};
+  container.batched = in.get_count("the batch flag", 0, 1) == 1;
+  container.frame_shape.resize(in.get_count("a frame's number of axes", 0, limits::kArrayAxes));
+  for (int64_t& length : container.frame_shape) length = in.get_count("a frame's length", 1, limits::kClipValues);
+  while (in.remaining() > 0) {
+    std::string& bytes = container.extras[get_string()];
+    bytes = get_string();
+  }
+  return container;
+}
+
 std::string token_bytes(const Tokens& tokens) {
   const auto bits =
       static_cast<int>(std::bit_width(static_cast<uint32_t>(std::max(1, std::ranges::max(tokens.values())))));
@@ -140,6 +171,7 @@ std::string ktk_bytes(const Ktk& ktk) {
   if (ktk.framing.body) add(Section::kBody, body_bytes(*ktk.framing.body));
   add(Section::kTokens, token_bytes(ktk.tokens));
   if (!ktk.root_track.empty()) add(Section::kRootTrack, ktk.root_track);
+  if (ktk.framing.container != Container{}) add(Section::kContainer, container_bytes(ktk.framing.container));
 
   ByteWriter out;
   out.put_bytes(kMagic);
@@ -174,6 +206,10 @@ Ktk parse_ktk(std::string_view bytes, KtkSizes* sizes) {
       case Section::kRootTrack:
         ktk.root_track = payload;
         found.root_track = std::ssize(payload);
+        break;
+      case Section::kContainer:
+        ktk.framing.container = read_container(ByteReader(payload));
+        found.skeleton += std::ssize(payload);
         break;
       default:
         fail("the file has a section of type ", tag, ", which needs a newer kinetok");

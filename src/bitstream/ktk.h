@@ -24,8 +24,8 @@ struct KtkSizes {
   int64_t total = 0;
   int64_t tokens = 0;
   int64_t root_track = 0;
-  int64_t skeleton = 0;
-  int64_t motion = 0;  // everything but the magic, the hashes and the skeleton
+  int64_t skeleton = 0;  // and the container
+  int64_t motion = 0;    // everything but the magic, the hashes and the skeleton
 };
 
 std::string ktk_bytes(const Ktk& ktk);

@@ -6,6 +6,7 @@
 
 #include "base/json.h"
 #include "base/limits.h"
+#include "motion/geometry.h"
 
 namespace kinetok {
 
@@ -13,7 +14,31 @@ ArrayLayout array_layout_from_json(const Json& json) {
   ArrayLayout layout{json.at("frame_shape").get<Shape>(), json.at("source_fps").get<double>(),
                      json_integer(json, "frame_step", 1, limits::kFrames)};
   if (!json.at("unit_mm").is_null()) layout.unit_mm = json["unit_mm"].get<double>();
+  layout.key = json.value("key", "");
+  layout.data_format = json.value("data_format", "");
+  if (json.contains("wrapped_channel")) {
+    layout.wrapped_channel = json_integer(json, "wrapped_channel", 0, element_count(layout.frame_shape) - 1);
+  }
   return layout;
+}
+
+Shape guess_frame_shape(const Shape& shape) {
+  const bool batch = shape.size() > 3 || (shape.size() == 3 && shape[2] > 3);
+  return {shape.begin() + (batch ? 2 : 1), shape.end()};
+}
+
+Errors point_errors(std::span<const float> a, std::span<const float> b, int64_t width, double unit,
+                    const std::string& name) {
+  double sum = 0;
+  double most = 0;
+  for (int64_t first = 0; first < std::ssize(a); first += width) {
+    double squared = 0;
+    for (int64_t i = first; i < first + width; ++i) squared += std::pow(a[i] - b[i], 2);
+    sum += std::sqrt(squared) * unit;
+    most = std::max(most, std::sqrt(squared) * unit);
+  }
+  return {.means = {{name + "_mean", sum * static_cast<double>(width) / static_cast<double>(a.size())}},
+          .maxima = {{name + "_max", most}}};
 }
 
 ArrayRepresentation::ArrayRepresentation(ArrayLayout layout) : layout_(std::move(layout)) {
@@ -27,41 +52,92 @@ ArrayRepresentation::ArrayRepresentation(ArrayLayout layout) : layout_(std::move
 }
 
 Json ArrayRepresentation::to_json() const {
-  return {{"kind", kKind},
-          {"frame_shape", layout_.frame_shape},
-          {"source_fps", layout_.source_fps},
-          {"frame_step", layout_.frame_step},
-          {"unit_mm", layout_.unit_mm ? Json(*layout_.unit_mm) : Json()}};
+  Json json{{"kind", kKind},
+            {"frame_shape", layout_.frame_shape},
+            {"source_fps", layout_.source_fps},
+            {"frame_step", layout_.frame_step},
+            {"unit_mm", layout_.unit_mm ? Json(*layout_.unit_mm) : Json()}};
+  if (!layout_.key.empty()) json["key"] = layout_.key;
+  if (!layout_.data_format.empty()) json["data_format"] = layout_.data_format;
+  if (layout_.wrapped_channel) json["wrapped_channel"] = *layout_.wrapped_channel;
+  return json;
 }
 
 std::string ArrayRepresentation::summary() const {
-  return concat("arrays with frames of shape ", shape_text(layout_.frame_shape), " at ", layout_.source_fps, " fps",
-                layout_.frame_step > 1 ? concat(", keeping one frame in ", layout_.frame_step) : "");
+  return concat(
+      "arrays with frames of shape ", shape_text(layout_.frame_shape), " at ", layout_.source_fps, " fps",
+      layout_.frame_step > 1 ? concat(", keeping one frame in ", layout_.frame_step) : "",
+      layout_.key.empty() ? "" : ", key " + quote(layout_.key),
+      layout_.wrapped_channel ? concat(", channel ", *layout_.wrapped_channel, " wrapped into [0, 2 pi)") : "");
 }
 
-Array<float> ArrayRepresentation::subsample(const Clip& clip, int64_t first) const {
-  const Array<float>& values = clip.values;
-  if (!clip.skeleton.empty()) fail("expected a .npy array, found a BVH clip");
-  if (values.row_size() != features()) {
-    fail("expected frames of shape ", shape_text(layout_.frame_shape), ", found an array of shape ",
-         shape_text(values.shape()));
+int64_t ArrayRepresentation::batch_size(const Shape& shape) const {
+  const auto fits = [&](size_t axes) {
+    return shape.size() > axes && element_count(std::span(shape).subspan(axes)) == features();
+  };
+  // A batch of clips of one frame fits both ways.
+  if (fits(2) && (!fits(1) || shape.size() > layout_.frame_shape.size() + 1)) return shape[0];
+  if (!fits(1)) {
+    fail("expected frames of shape ", shape_text(layout_.frame_shape), ", found an array of shape ", shape_text(shape),
+         shape.size() == 2 && shape[0] == features() ? "; frames go along the first axis" : "");
   }
-  const int64_t step = layout_.frame_step;
-  Array<float> frames({(values.rows() - first + step - 1) / step, features()});
-  for (int64_t t = 0; t < frames.rows(); ++t) std::ranges::copy(values.row(first + t * step), frames.row(t).begin());
-  return frames;
+  return 0;
+}
+
+Framing ArrayRepresentation::framing_of(const Clip& clip) const {
+  if (!clip.skeleton.empty()) fail("expected an array, found a BVH clip");
+  if (clip.axis_angle) fail("expected a plain array, found AMASS-style poses; --key reads one array as it is");
+  const Shape& shape = clip.values.shape();
+  const int64_t items = batch_size(shape);
+  Framing framing{items > 0 ? std::vector(items, shape[1]) : std::vector{shape[0]}, 1 / layout_.source_fps};
+  if (clip.container.extension == ".npz") framing.container = clip.container;
+  framing.container.batched = items > 0;
+  const Shape frame_shape(shape.begin() + (items > 0 ? 2 : 1), shape.end());
+  if (frame_shape != layout_.frame_shape) framing.container.frame_shape = frame_shape;
+  return framing;
+}
+
+void ArrayRepresentation::take_frames(const Clip& clip, int64_t first, int64_t end, int64_t step,
+                                      std::vector<float>& out) const {
+  const int64_t width = features();
+  for (int64_t t = first; t < end; t += step) {
+    const std::span<const float> frame = clip.values.values().subspan(t * width, width);
+    out.insert(out.end(), frame.begin(), frame.end());
+    if (layout_.wrapped_channel) {
+      float& angle = out[out.size() - width + *layout_.wrapped_channel];
+      angle = static_cast<float>(angle - 2 * kPi * std::floor(angle / (2 * kPi)));
+    }
+  }
+}
+
+Array<float> ArrayRepresentation::as_frames(std::vector<float> values) const {
+  const int64_t rows = std::ssize(values) / features();
+  return {{rows, features()}, std::move(values)};
 }
 
 Extracted ArrayRepresentation::extract(const Clip& clip) const {
-  return {.frames = subsample(clip, 0),
-          .framing = {{clip.values.rows()}, 1 / layout_.source_fps},
-          .warnings = clip.warnings};
+  Framing framing = framing_of(clip);
+  std::vector<float> values;
+  values.reserve(clip.values.size() / layout_.frame_step);
+  const int64_t length = framing.segments.front();
+  for (int64_t first = 0, end = framing.frames(); first < end; first += length) {
+    take_frames(clip, first, first + length, layout_.frame_step, values);
+  }
+  return {.frames = as_frames(std::move(values)), .framing = std::move(framing), .warnings = clip.warnings};
 }
 
 std::vector<Array<float>> ArrayRepresentation::training_sequences(const Clip& clip) const {
-  std::vector<Array<float>> phases(std::min(layout_.frame_step, clip.values.rows()));
-  for (int64_t first = 0; first < std::ssize(phases); ++first) phases[first] = subsample(clip, first);
-  return phases;
+  const Framing framing = framing_of(clip);
+  const int64_t length = framing.segments.front();
+  std::vector<Array<float>> sequences;
+  for (int64_t first = 0, end = framing.frames(); first < end; first += length) {
+    for (int64_t phase = 0; phase < std::min(layout_.frame_step, length); ++phase) {
+      std::vector<float> values;
+      take_frames(clip, first + phase, first + length, layout_.frame_step, values);
+      sequences.push_back(as_frames(std::move(values)));
+    }
+  }
+  return sequences;
 }
 
 std::vector<float> ArrayRepresentation::scales(std::span<const double> variance) const {
@@ -83,20 +159,33 @@ int64_t ArrayRepresentation::step_of(const Framing& framing) const {
 }
 
 std::vector<int64_t> ArrayRepresentation::feature_counts(const Framing& framing) const {
-  return {(framing.frames() + step_of(framing) - 1) / step_of(framing)};
+  std::vector<int64_t> counts = framing.segments;
+  for (int64_t& count : counts) count = (count + step_of(framing) - 1) / step_of(framing);
+  return counts;
 }
 
 Clip ArrayRepresentation::restore(const Array<float>& frames, const Framing& framing, const RootPath& /*root*/) const {
-  Shape shape = layout_.frame_shape;
-  shape.insert(shape.begin(), framing.frames());
-  Clip clip{Array<float>(shape), framing.frame_time};
+  Clip clip{.values = Array<float>({framing.frames(), features()}),
+            .frame_time = framing.frame_time,
+            .container = framing.container};
   const int64_t step = step_of(framing);
-  const int64_t last = feature_counts(framing).front() - 1;
-  for (int64_t t = 0; t < clip.values.rows(); ++t) {
-    const float share = static_cast<float>(t % step) / static_cast<float>(step);
-    std::ranges::transform(frames.row(t / step), frames.row(std::min(t / step + 1, last)), clip.values.row(t).begin(),
-                           [&](float before, float after) { return before + (after - before) * share; });
+  const std::vector<int64_t> counts = feature_counts(framing);
+  int64_t read = 0;
+  int64_t written = 0;
+  for (size_t segment = 0; segment < counts.size(); read += counts[segment++]) {
+    for (int64_t t = 0; t < framing.segments[segment]; ++t) {
+      const float share = static_cast<float>(t % step) / static_cast<float>(step);
+      std::ranges::transform(frames.row(read + t / step),
+                             frames.row(read + std::min(t / step + 1, counts[segment] - 1)),
+                             clip.values.row(written++).begin(),
+                             [&](float before, float after) { return before + (after - before) * share; });
+    }
   }
+  Shape shape = framing.container.frame_shape.empty() ? layout_.frame_shape : framing.container.frame_shape;
+  shape.insert(shape.begin(), framing.container.batched ? framing.segments.front() : written);
+  if (framing.container.batched) shape.insert(shape.begin(), std::ssize(counts));
+  clip.values.reshape(std::move(shape));
+  if (clip.container.key.empty()) clip.container.key = layout_.key;
   return clip;
 }
 
@@ -107,20 +196,14 @@ std::shared_ptr<const Representation> ArrayRepresentation::with_unit(double unit
 }
 
 Errors ArrayRepresentation::compare(const Clip& original, const Clip& decoded) const {
-  const int64_t width = has_points() ? layout_.frame_shape[1] : 1;
-  const double unit = has_points() ? layout_.unit_mm.value_or(1) : 1;
-  double sum = 0;
-  double most = 0;
-  for (int64_t first = 0; first < original.values.size(); first += width) {
-    double squared = 0;
-    for (int64_t i = first; i < first + width; ++i)
-      squared += std::pow(original.values.data()[i] - decoded.values.data()[i], 2);
-    sum += std::sqrt(squared) * unit;
-    most = std::max(most, std::sqrt(squared) * unit);
-  }
-  const double mean = sum * static_cast<double>(width) / static_cast<double>(original.values.size());
-  const std::string name = has_points() ? "point" : "value";
-  return {original.values.rows(), {{name + "_mean", mean}}, {{name + "_max", most}}};
+  const int64_t frames = original.values.size() / features();
+  std::vector<float> wrapped;
+  take_frames(original, 0, frames, 1, wrapped);
+  Errors errors = has_points() ? point_errors(wrapped, decoded.values.values(), layout_.frame_shape[1],
+                                              layout_.unit_mm.value_or(1), "point")
+                               : point_errors(wrapped, decoded.values.values(), 1, 1, "value");
+  errors.frames = frames;
+  return errors;
 }
 
 }  // namespace kinetok

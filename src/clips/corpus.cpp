@@ -1,60 +1,62 @@
 #include "clips/corpus.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/fail.h"
 #include "base/random.h"
-#include "clips/array_representation.h"
-#include "clips/skeleton_representation.h"
+#include "clips/data_folders.h"
+#include "clips/preflight.h"
+#include "clips/statistics.h"
 
 namespace kinetok {
 namespace {
 
-/// Keeps the files for which `check(clip)` returns, and adds the errors of the others to `problems`.
-template <class Check>
-void keep_good(std::vector<FoundFile>& files, std::vector<std::string>& problems, const Notes& notes,
-               const Check& check) {
-  std::erase_if(files, [&](const FoundFile& file) {
-    try {
-      const std::vector<std::string> warnings = in_file(file.path, [&] { return check(read_clip(file.path)); });
-      for (const std::string& warning : warnings) notes.warn(concat(file.path, ": ", warning));
-      return false;
-    } catch (const UsageError&) {
-      throw;
-    } catch (const Error& error) {
-      problems.emplace_back(error.what());
-      return true;
-    }
-  });
+/// Clips of one kind can be in these formats.
+std::vector<std::string> family_of(const FoundFile& file) {
+  const std::string extension = extension_of(file.relative);
+  if (is_mesh_extension(extension)) return {".obj", ".ply"};
+  if (extension == ".bvh") return {".bvh"};
+  return {".npy", ".npz"};
 }
 
-std::shared_ptr<const Representation> fit_skeleton(Corpus& corpus, const CorpusOptions& options,
-                                                   std::vector<std::string>& problems, const Notes& notes) {
-  if (options.frame_step != 1) fail_usage("add_frame_cond applies to arrays; for BVH clips set fps");
-  RigSurvey survey(options.rig);
-  keep_good(corpus.train, problems, notes, [&](Clip clip) {
-    for (const int64_t frame : survey.add(clip.skeleton, clip.frame_time, clip.values).jumps()) {
-      clip.warnings.push_back(concat("the motion jumps at frame ", frame, "; no window will cross it"));
-    }
-    return clip.warnings;
-  });
-  return corpus.train.empty() ? nullptr : std::make_shared<SkeletonRepresentation>(survey.fit(notes));
+void use_own_splits(Corpus& corpus) {
+  const auto in = [](const char* split) { return [split](const FoundFile& file) { return file.split == split; }; };
+  if (std::ranges::none_of(corpus.train, in("train"))) return;
+  std::ranges::copy_if(corpus.train, std::back_inserter(corpus.val), in("val"));
+  std::erase_if(corpus.train, std::not_fn(in("train")));
 }
 
-std::shared_ptr<const Representation> fit_array(Corpus& corpus, const CorpusOptions& options,
-                                                std::vector<std::string>& problems, const Notes& notes) {
-  std::shared_ptr<const Representation> representation;
-  keep_good(corpus.train, problems, notes, [&](const Clip& clip) {
-    if (!representation) {
-      const Shape& shape = clip.values.shape();
-      representation = std::make_shared<ArrayRepresentation>(ArrayLayout{
-          {shape.begin() + 1, shape.end()}, options.rig.fps.value_or(30), options.frame_step, options.rig.unit_mm});
+void use_val_root(Corpus& corpus, const CorpusOptions& options) {
+  corpus.val = find_files({options.val_root}, family_of(corpus.train.front()), options.data_format);
+  const auto is_val = [](const FoundFile& file) { return file.split == "val"; };
+  if (std::ranges::any_of(corpus.val, is_val)) std::erase_if(corpus.val, std::not_fn(is_val));
+  std::error_code ignored;
+  std::set<fs::path> held;
+  for (const FoundFile& file : corpus.val) held.insert(fs::weakly_canonical(file.path, ignored));
+  const auto is_held = [&](const FoundFile& file) { return held.contains(fs::weakly_canonical(file.path, ignored)); };
+  // `val_root` may lie inside `data_root`. If it is all of it, the user means to validate on the training clips.
+  if (!std::ranges::all_of(corpus.train, is_held)) std::erase_if(corpus.train, is_held);
+}
+
+/// Gives frames without a face the mean, which normalising turns into zero. Without one, the clip's own stands in.
+void blank_missing_faces(Array<float>& frames, const std::vector<int64_t>& missing, std::vector<float> mean) {
+  if (std::ssize(mean) != frames.row_size()) {
+    mean.assign(frames.row_size(), 0);
+    const auto present = static_cast<float>(frames.rows() - std::ssize(missing));
+    for (int64_t t = 0; t < frames.rows(); ++t) {
+      if (std::ranges::binary_search(missing, t)) continue;
+      for (size_t c = 0; c < mean.size(); ++c) mean[c] += frames.row(t)[c] / present;
     }
-    return representation->extract(clip).warnings;
-  });
-  if (representation) notes.info(representation->summary() + (options.rig.fps ? "" : " (assumed; fps sets the rate)"));
-  return representation;
+  }
+  for (const int64_t t : missing) std::ranges::copy(mean, frames.row(t).begin());
+}
+
+fs::path statistics_source(const Corpus& corpus, const CorpusOptions& options) {
+  if (!options.stats.empty()) return options.stats;
+  const bool arrays = family_of(corpus.train.front()).front() == ".npy";
+  return arrays ? statistics_in(data_set_root(options.data_root)) : fs::path();
 }
 
 /// A tenth of the clips, chosen without the run's seed so that runs on one folder can be compared.
@@ -79,43 +81,70 @@ void hold_out(Corpus& corpus, const Notes& notes) {
 
 }  // namespace
 
+Clip Corpus::read(const FoundFile& file) const {
+  return read_clip(file.path, {key, representation ? representation->key() : ""});
+}
+
 std::vector<Array<float>> Corpus::sequences(const FoundFile& file) const {
-  return representation->training_sequences(read_clip(file.path));
+  Clip clip = read(file);
+  if (capture_format_of(file.path) == "face") {
+    blank_missing_faces(clip.values, missing_face_frames(file.path, clip.values.rows()), mean);
+  }
+  return representation->training_sequences(clip);
+}
+
+std::vector<FoundFile> find_clips(const fs::path& root, const std::string& data_format) {
+  std::vector<FoundFile> files = find_files({root}, clip_extensions(), data_format);
+  // Whatever lies among BVH clips is derived from them, and a mesh among arrays is a template, unless it has more
+  // frames than there are arrays.
+  std::map<std::vector<std::string>, size_t> weights;
+  for (const FoundFile& file : files) {
+    std::error_code ignored;
+    const auto is_frame = [](const std::string& name) { return is_mesh_extension(extension_of(name)); };
+    weights[family_of(file)] +=
+        fs::is_directory(file.path, ignored) ? std::ranges::count_if(visible_names(file.path), is_frame) : 1;
+  }
+  std::vector<std::string> family{".bvh"};
+  if (!weights.contains(family)) {
+    family = std::ranges::max_element(weights, {}, [](const auto& entry) { return entry.second; })->first;
+  }
+  std::erase_if(files, [&](const FoundFile& file) { return family_of(file) != family; });
+  return files;
 }
 
 Corpus list_corpus(const CorpusOptions& options) {
-  Corpus corpus{find_files({options.data_root}, clip_extensions())};
-  // Arrays that lie among BVH clips are derived from them, or something else.
-  const auto is_bvh = [](const FoundFile& file) { return extension_of(file.path) == ".bvh"; };
-  if (std::ranges::any_of(corpus.train, is_bvh)) std::erase_if(corpus.train, std::not_fn(is_bvh));
-  if (options.val_root.empty()) return corpus;
-
-  corpus.val = find_files({options.val_root}, {extension_of(corpus.train.front().path)});
-  std::error_code ignored;
-  std::set<fs::path> held;
-  for (const FoundFile& file : corpus.val) held.insert(fs::weakly_canonical(file.path, ignored));
-  const auto is_held = [&](const FoundFile& file) { return held.contains(fs::weakly_canonical(file.path, ignored)); };
-  // `val_root` may lie inside `data_root`. If it is all of it, the user means to validate on the training clips.
-  if (!std::ranges::all_of(corpus.train, is_held)) std::erase_if(corpus.train, is_held);
+  if (!options.data_format.empty() && options.data_format != "pose" && options.data_format != "face") {
+    fail_usage("data_format is ", quote(options.data_format), "; expected pose or face");
+  }
+  Corpus corpus{.train = find_clips(options.data_root, options.data_format), .key = options.key};
+  use_own_splits(corpus);
+  if (!options.val_root.empty()) use_val_root(corpus, options);
+  if (is_mesh_extension(extension_of(corpus.train.front().relative))) corpus.preset = "mesh";
+  if (const fs::path source = statistics_source(corpus, options); !source.empty()) {
+    Statistics statistics = read_statistics(source, options.data_format);
+    corpus.mean = std::move(statistics.mean);
+    corpus.scale = std::move(statistics.scale);
+  }
   return corpus;
 }
 
 void survey_corpus(Corpus& corpus, const CorpusOptions& options, const Notes& notes) {
-  std::vector<std::string> problems;
-  const auto check = [&](const Clip& clip) { return corpus.representation->extract(clip).warnings; };
-  if (corpus.representation) {
-    keep_good(corpus.train, problems, notes, check);
-  } else {
-    const bool skeletons = extension_of(corpus.train.front().path) == ".bvh";
-    corpus.representation = (skeletons ? fit_skeleton : fit_array)(corpus, options, problems, notes);
-  }
-  if (corpus.representation) keep_good(corpus.val, problems, notes, check);
-
+  const Preflight found = preflight(corpus, options, notes);
+  const std::vector<std::string>& problems = found.problems;
+  if (found.clips > 0) notes.info(found.summary());
   if (corpus.train.empty() || (!problems.empty() && !options.skip_bad)) {
     fail(join(problems, "\n"), "\n", count_text(std::ssize(problems), "file"), " cannot be used",
          corpus.train.empty() ? ", and none is left to train on" : "; --skip_bad goes on without them");
   }
   for (const std::string& problem : problems) notes.warn("skipped " + problem);
+  if (!corpus.mean.empty()) {
+    const fs::path source = statistics_source(corpus, options);
+    if (std::ssize(corpus.mean) != corpus.representation->features()) {
+      fail(source, ": expected statistics for the clips' ", corpus.representation->features(), " features, found ",
+           corpus.mean.size());
+    }
+    notes.info(concat("statistics from ", source));
+  }
   if (corpus.val.empty()) hold_out(corpus, notes);
 }
 

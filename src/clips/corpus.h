@@ -30,12 +30,18 @@ struct Corpus {
   std::vector<float> mean;  // with `scale`, what the data folder or `stats` dictates; else both are empty
   std::vector<float> scale;
   std::string preset;  // that this kind of data asks for, if any
+  std::string key;     // of the array in .npz files, if the user chose one
 
+  Clip read(const FoundFile& file) const;
   /// One file's runs of feature frames, not normalised. Errors leave the file's name to the caller.
   std::vector<Array<float>> sequences(const FoundFile& file) const;
 };
 
-/// Lists the files without opening them. `val` holds those of `val_root` alone.
+/// The clips under `root` of the kind that it mostly holds, whatever their split.
+std::vector<FoundFile> find_clips(const fs::path& root, const std::string& data_format);
+
+/// Lists the files and reads their statistics. `val` holds those of `val_root`, or else of the data's own
+/// validation split. If the data has a training split, `train` is that.
 Corpus list_corpus(const CorpusOptions& options);
 
 /// Reads every listed clip once and reports all that is wrong with them together; then settles the representation,

@@ -4,13 +4,15 @@
 #include <set>
 
 #include "base/fail.h"
+#include "clips/clip.h"
+#include "clips/data_folders.h"
 
 namespace kinetok {
 namespace {
 
-std::string split_of(const fs::path& within) {
+std::string split_of(const fs::path& folder) {
   std::string split;
-  for (const fs::path& part : within.parent_path()) {
+  for (const fs::path& part : folder) {
     const std::string name = lower(part.string());
     if (name == "train" || name == "test") split = name;
     if (name == "val" || name == "valid" || name == "validation") split = "val";
@@ -18,45 +20,100 @@ std::string split_of(const fs::path& within) {
   return split;
 }
 
-/// Links to folders are followed, but never into a folder already seen.
-void walk(const fs::path& root, const fs::path& relative, const std::vector<std::string>& extensions,
-          std::set<fs::path>& seen, std::vector<FoundFile>& found) {
-  const fs::path folder = root / relative;
-  std::error_code error;
-  if (!seen.insert(fs::canonical(folder, error)).second) return;
-  std::vector<std::string> names;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    names.push_back(entry->path().filename().string());
+/// Searches one named folder.
+class Walk {
+ public:
+  Walk(fs::path root, const std::vector<std::string>& extensions, const std::string& data_format)
+      : root_(std::move(root)), extensions_(extensions), data_format_(data_format) {
+    std::error_code ignored;
+    root_name_ = fs::canonical(root_, ignored).filename();
   }
-  if (error) fail(folder, ": cannot list the folder: ", error.message());
-  std::ranges::sort(names, natural_less);
-  const fs::path root_name = fs::canonical(root, error).filename();
-  for (const std::string& name : names) {
-    if (name.starts_with('.') || name == "__MACOSX") continue;
-    if (fs::is_directory(folder / name, error)) {
-      walk(root, relative / name, extensions, seen, found);
-    } else if (std::ranges::count(extensions, extension_of(name)) > 0) {
-      found.push_back({folder / name, relative / name, split_of(root_name / relative / name)});
+
+  std::vector<FoundFile> run() {
+    visit({});
+    const std::map<std::string, std::string> listed = read_split_lists(data_set_root(root_));
+    for (FoundFile& file : found_) {
+      for (const fs::path& name : {file.relative.stem(), fs::path(file.relative).replace_extension()}) {
+        if (const auto entry = listed.find(name.string()); entry != listed.end()) file.split = entry->second;
+      }
     }
+    return std::move(found_);
   }
-}
+
+ private:
+  /// Links to folders are followed, but never into a folder already seen.
+  void visit(const fs::path& relative) {
+    const fs::path folder = relative.empty() ? root_ : root_ / relative;
+    std::error_code ignored;
+    if (!seen_.insert(fs::canonical(folder, ignored)).second) return;
+    if (fs::is_directory(folder / kFeatureFolder, ignored)) {
+      visit(relative / kFeatureFolder);
+      return;
+    }
+    const std::string split = split_of(root_name_ / relative);
+    std::vector<FoundFile> files;
+    std::vector<fs::path> folders;
+    std::string mesh_extension;
+    for (const std::string& name : visible_names(folder)) {
+      const std::string extension = extension_of(name);
+      if (fs::is_directory(folder / name, ignored)) {
+        folders.push_back(relative / name);
+      } else if (std::ranges::count(extensions_, extension) == 0 || is_side_file(name)) {
+        continue;
+      } else if (is_mesh_extension(extension)) {
+        mesh_extension = extension;
+      } else {
+        files.push_back({folder / name, relative / name, split});
+      }
+    }
+    // Tokens of scenes keep the scenes' names, and whoever looks for tokens wants them all.
+    if (std::ranges::count(extensions_, ".ktk") == 0) select_scenes(files, data_format_);
+    if (!mesh_extension.empty()) {
+      files.push_back({folder, concat(relative.empty() ? root_name_ : relative, mesh_extension), split});
+    }
+    found_.insert(found_.end(), files.begin(), files.end());
+    for (const fs::path& inner : folders) visit(inner);
+  }
+
+  fs::path root_;
+  fs::path root_name_;
+  const std::vector<std::string>& extensions_;
+  const std::string& data_format_;
+  std::set<fs::path> seen_;
+  std::vector<FoundFile> found_;
+};
 
 }  // namespace
 
-std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std::vector<std::string>& extensions) {
+std::vector<std::string> visible_names(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    std::string name = entry->path().filename().string();
+    if (!name.starts_with('.') && name != "__MACOSX") names.push_back(std::move(name));
+  }
+  if (error) fail(folder, ": cannot list the folder: ", error.message());
+  std::ranges::sort(names, natural_less);
+  return names;
+}
+
+std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std::vector<std::string>& extensions,
+                                  const std::string& data_format) {
   std::vector<FoundFile> found;
   for (const fs::path& input : inputs) {
     std::error_code error;
     if (!fs::exists(input, error)) fail(input, ": ", error ? error.message() : "no such file or folder");
     if (!fs::is_directory(input, error)) {
-      found.push_back({input, input.filename(), split_of(input.parent_path().filename() / input.filename())});
+      found.push_back({input, input.filename(), split_of(input.parent_path().filename())});
       continue;
     }
-    const size_t before = found.size();
-    std::set<fs::path> seen;
-    walk(input, {}, extensions, seen, found);
-    if (found.size() == before) fail(input, ": the folder holds no ", join(extensions, " or "), " files");
+    const std::vector<FoundFile> files = Walk(input, extensions, data_format).run();
+    if (files.empty()) {
+      fail(input, ": the folder holds no ", join(extensions, " or "), " files",
+           data_format.empty() ? "" : " for data_format " + data_format);
+    }
+    found.insert(found.end(), files.begin(), files.end());
   }
   return found;
 }

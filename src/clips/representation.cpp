@@ -2,6 +2,9 @@
 
 #include "base/json.h"
 #include "clips/array_representation.h"
+#include "clips/axis_angle_representation.h"
+#include "clips/humanml_representation.h"
+#include "clips/mesh_representation.h"
 #include "clips/skeleton_representation.h"
 
 namespace kinetok {
@@ -20,6 +23,12 @@ std::shared_ptr<const Representation> representation_from_json(const Json& json)
     const auto kind = json.at("kind").get<std::string>();
     if (kind == SkeletonRepresentation::kKind) return std::make_shared<SkeletonRepresentation>(layout_from_json(json));
     if (kind == ArrayRepresentation::kKind) return std::make_shared<ArrayRepresentation>(array_layout_from_json(json));
+    if (kind == HumanMlRepresentation::kKind)
+      return std::make_shared<HumanMlRepresentation>(array_layout_from_json(json));
+    if (kind == MeshRepresentation::kKind) return std::make_shared<MeshRepresentation>(mesh_layout_from_json(json));
+    if (kind == AxisAngleRepresentation::kKind) {
+      return std::make_shared<AxisAngleRepresentation>(layout_from_json(json), json.at("measured").get<bool>());
+    }
     fail("the model is for clips of kind ", quote(kind), ", which this version of kinetok does not know");
   });
 }

@@ -42,9 +42,16 @@ class Representation {
   virtual std::string summary() const = 0;
   /// Of the files that it reads and, unless asked otherwise, writes.
   virtual std::string extension() const = 0;
+  /// Of the files that it takes from a folder.
+  virtual std::vector<std::string> extensions() const { return {extension()}; }
+  /// The array of a `.npz` file, and the files of an audio2photoreal folder, that it was trained on; else empty.
+  virtual std::string key() const { return {}; }
+  virtual std::string data_format() const { return {}; }
   virtual int64_t features() const = 0;
   /// Feature frames a second.
   virtual double fps() const = 0;
+  /// The rate of files that do not give theirs.
+  virtual double source_fps() const { return fps(); }
 
   /// Throws if the clip is not of this kind, rig or shape.
   virtual Extracted extract(const Clip& clip) const = 0;

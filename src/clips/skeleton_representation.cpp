@@ -64,7 +64,8 @@ std::string SkeletonRepresentation::summary() const {
 }
 
 Body SkeletonRepresentation::body_of(const Clip& clip) const {
-  if (clip.skeleton.empty()) fail("expected a BVH clip, found an array; --normalized reads arrays of feature frames");
+  if (clip.skeleton.empty())
+    fail("expected a BVH clip, found another kind; --normalized reads arrays of feature frames");
   check_same_rig(layout_.body.skeleton, clip.skeleton);
   // The middle frame, because the first may be a calibration pose.
   return layout_.body_of(clip.skeleton, clip.values.row(clip.values.rows() / 2));

@@ -35,7 +35,7 @@ void check_outputs(std::span<const Job> jobs) {
   for (const Job& job : jobs) inputs.insert(resolved(job.input.path));
   std::map<fs::path, const Job*> outputs;
   for (const Job& job : jobs) {
-    const auto [place, added] = outputs.emplace(resolved(job.output), &job);
+    const auto [place, added] = outputs.emplace(resolved(written_path(job.output)), &job);
     if (inputs.contains(place->first)) fail(job.output, ": writing it would overwrite an input; choose another output");
     if (!added) {
       fail(job.output, ": both ", place->second->input.path, " and ", job.input.path,
@@ -52,7 +52,8 @@ void for_each_group(std::span<Job> jobs, int64_t expansion, const std::function<
     for (uintmax_t bytes = 0; count < std::min(jobs.size(), kMostJobs) && bytes < kMostBytes; ++count) {
       std::error_code error;
       const uintmax_t size = fs::file_size(jobs[count].input.path, error);
-      bytes += error ? 0 : size * expansion;
+      // A folder of frames has no size, and fills a group.
+      bytes += error ? kMostBytes : size * expansion;
     }
     work(jobs.first(count));
     jobs = jobs.subspan(count);
@@ -62,7 +63,7 @@ void for_each_group(std::span<Job> jobs, int64_t expansion, const std::function<
 void for_each_job(std::span<Job> jobs, int threads, const std::function<void(size_t)>& work) {
   ThreadPool(threads).run(std::ssize(jobs), 1, [&](int64_t index, int64_t /*end*/) {
     Job& job = jobs[index];
-    if (!job.error.empty()) return;
+    if (!job.pending()) return;
     try {
       in_file(job.input.path, [&] { work(index); });
     } catch (const Error& error) {
@@ -78,7 +79,7 @@ void write_manifest(const Tokenizer& tokenizer, std::span<const Job> jobs, const
     if (!job.error.empty()) continue;
     const int64_t levels = job.token_shape.back();
     const Json line{{"source", job.input.path.string()},
-                    {"output", job.output.lexically_relative(folder).string()},
+                    {"output", written_path(job.output).lexically_relative(folder).string()},
                     {"split", job.input.split.empty() ? Json() : Json(job.input.split)},
                     {"frames", job.frames},
                     {"steps", job.token_shape[job.token_shape.size() - 2]},

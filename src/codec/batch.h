@@ -20,7 +20,10 @@ struct Job {
   int64_t frames = 0;  // of the clip, at its own rate
   double seconds = 0;
   Shape token_shape;
-  int64_t bytes = 0;  // written
+  int64_t bytes = 0;      // of the output
+  bool streamed = false;  // done already, without being held whole
+
+  bool pending() const { return error.empty() && !streamed; }
 };
 
 /// What a batch runs on.
@@ -45,7 +48,7 @@ void check_outputs(std::span<const Job> jobs);
 /// bytes of memory one byte of input becomes.
 void for_each_group(std::span<Job> jobs, int64_t expansion, const std::function<void(std::span<Job>)>& work);
 
-/// Calls `work(index)` in parallel for each job without an error. An error stops that job alone.
+/// Calls `work(index)` in parallel for each pending job. An error stops that job alone.
 void for_each_job(std::span<Job> jobs, int threads, const std::function<void(size_t)>& work);
 
 /// A clip on its way through the network.
@@ -64,6 +67,8 @@ Ktk make_ktk(const Tokenizer& tokenizer, const InFlight& clip, const EncodeOptio
 
 /// Each output's extension chooses between `.ktk` and `.npy`.
 void encode_files(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options);
+/// Gives the output of each `.ktk` file that records its source's extension that extension.
+void use_source_extensions(std::span<Job> jobs);
 void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptions& options);
 /// `tokens` is [steps, levels] or [batch, steps, levels].
 void decode_tokens(const Workers& workers, const Tokens& tokens, const fs::path& output, const DecodeOptions& options);

@@ -48,6 +48,8 @@ class CpuEngine : public Engine {
     });
   }
 
+  bool is_runtime() const override { return true; }
+
  private:
   Model model_;
   int64_t chunk_;

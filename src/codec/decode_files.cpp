@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -53,6 +54,17 @@ void run_network(const Workers& workers, std::span<Parcel> parcels, bool normali
   }
 }
 
+Array<float> first_frames(const Array<float>& values, int64_t frames, bool batched) {
+  Shape shape = values.shape();
+  const int64_t held = std::exchange(shape[batched ? 1 : 0], frames);
+  if (frames > held) fail("asked for ", frames, " frames; the tokens hold ", held);
+  if (!batched) return values.slice(0, frames);
+  Array<float> kept(shape);
+  for (int64_t item = 0; item < kept.rows(); ++item)
+    std::ranges::copy(values.row(item).first(kept.row_size()), kept.row(item).begin());
+  return kept;
+}
+
 /// Turns decoded feature frames into the files that the user asked for.
 class Writer {
  public:
@@ -62,13 +74,17 @@ class Writer {
 
   /// A batch becomes one array, or one numbered file for each item.
   void write(Parcel& parcel, Job& job) const {
-    const bool as_array = extension_of(job.output) == ".npy";
+    const std::string extension = extension_of(job.output);
+    // An archive of poses is a format of its own, and any other holds a plain array.
+    const bool as_array =
+        extension == ".npy" || (extension == ".npz" && tokenizer_.representation->extension() != ".npz");
     if (options_.normalized && !as_array) fail("normalised features can only be written as .npy");
     std::vector<float> stacked;
     Shape shape;
     for (size_t i = 0; i < parcel.clips.size(); ++i) {
       const Clip clip = restore(parcel.clips[i], parcel.decoded[i], as_array);
-      job.frames = clip.values.rows();
+      const Framing& framing = parcel.clips[i].framing;
+      job.frames = clip.values.rows() * (framing.container.batched ? clip.values.shape()[1] : 1);
       job.seconds += static_cast<double>(job.frames) * clip.frame_time;
       job.token_shape = parcel.clips[i].tokens.shape();
       if (!parcel.batched) {
@@ -82,7 +98,8 @@ class Writer {
     }
     if (stacked.empty()) return;
     shape.insert(shape.begin(), std::ssize(parcel.clips));
-    write_clip(job.output, {{shape, std::move(stacked)}});
+    write_clip(job.output,
+               {.values = {shape, std::move(stacked)}, .container = {.key = tokenizer_.representation->key()}});
   }
 
  private:
@@ -91,13 +108,15 @@ class Writer {
     Clip clip;
     if (options_.normalized) {
       clip = {decoded.slice(0, tokenizer_.feature_frames(encoded.framing)), 1 / tokenizer_.representation->fps()};
+      if (const int64_t items = std::ssize(encoded.framing.segments); encoded.framing.container.batched) {
+        clip.values.reshape({items, clip.values.rows() / items, clip.values.row_size()});
+      }
     } else {
       clip = tokenizer_.restore(encoded, decoded);
       if (as_array) clip = tokenizer_.representation->as_array(std::move(clip));
     }
-    if (options_.frames > clip.values.rows())
-      fail("asked for ", options_.frames, " frames; the tokens hold ", clip.values.rows());
-    if (options_.frames > 0) clip.values = clip.values.slice(0, options_.frames);
+    if (options_.frames > 0)
+      clip.values = first_frames(clip.values, options_.frames, encoded.framing.container.batched);
     return clip;
   }
 
@@ -107,6 +126,14 @@ class Writer {
 };
 
 }  // namespace
+
+void use_source_extensions(std::span<Job> jobs) {
+  for_each_job(jobs, 1, [&](size_t i) {
+    if (extension_of(jobs[i].input.path) == ".npy") return;
+    const std::string extension = parse_ktk(MappedFile(jobs[i].input.path).bytes()).framing.container.extension;
+    if (std::ranges::count(clip_extensions(), extension) > 0) jobs[i].output.replace_extension(extension);
+  });
+}
 
 void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptions& options) {
   check_outputs(jobs);

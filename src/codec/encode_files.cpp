@@ -1,11 +1,65 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "clips/array_file.h"
+#include "clips/array_representation.h"
 #include "codec/batch.h"
 #include "formats/npy.h"
 #include "runtime/network.h"
 
 namespace kinetok {
+namespace {
+
+/// Each item of a batch, as the network should see it: alone.
+std::vector<Array<float>> batch_items(const Extracted& batch) {
+  const int64_t length = batch.frames.rows() / std::ssize(batch.framing.segments);
+  std::vector<Array<float>> items;
+  for (int64_t first = 0; first < batch.frames.rows(); first += length)
+    items.push_back(batch.frames.slice(first, first + length));
+  return items;
+}
+
+Tokens stacked(std::span<const Tokens> items) {
+  Tokens batch({std::ssize(items), items.front().rows(), items.front().row_size()});
+  for (int64_t i = 0; i < batch.rows(); ++i) std::ranges::copy(items[i].values(), batch.row(i).begin());
+  return batch;
+}
+
+void note_clip(const Extracted& extracted, Job& job) {
+  job.warnings = extracted.warnings;
+  job.frames = extracted.framing.frames();
+  job.seconds = extracted.framing.seconds();
+}
+
+/// Encodes a long `.npy` file piece by piece, so that only its tokens are held. Empty for any other input.
+std::optional<InFlight> tokenize_in_pieces(const Workers& workers, Job& job, const EncodeOptions& options) {
+  constexpr int64_t kPieceValues = 1 << 17;
+  const auto* arrays = dynamic_cast<const ArrayRepresentation*>(workers.tokenizer.representation.get());
+  if (arrays == nullptr || !workers.engine.is_runtime() || extension_of(job.input.path) != ".npy") return std::nullopt;
+  FrameReader reader(job.input.path);
+  if (!reader.can_read() || element_count(reader.shape()) <= kPieceValues || arrays->batch_size(reader.shape()) > 0) {
+    return std::nullopt;
+  }
+  const int64_t piece = std::max<int64_t>(1, kPieceValues / arrays->features() / arrays->layout().frame_step) *
+                        arrays->layout().frame_step;
+  Encoder encoder(workers.tokenizer.model, {options.levels, workers.threads, options.normalized});
+  std::vector<int32_t> tokens;
+  const auto keep = [&](std::span<const int32_t> part) { tokens.insert(tokens.end(), part.begin(), part.end()); };
+  InFlight clip;
+  while (!reader.done()) {
+    clip.extracted = workers.tokenizer.extract(reader.read(piece), options.normalized);
+    keep(encoder.push(clip.extracted.frames.values()));
+  }
+  keep(encoder.flush());
+  const int64_t steps = std::ssize(tokens) / encoder.levels();
+  clip.tokens = {{steps, encoder.levels()}, std::move(tokens)};
+  clip.extracted.framing.segments = {reader.shape().front()};
+  note_clip(clip.extracted, job);
+  job.token_shape = clip.tokens.shape();
+  return clip;
+}
+
+}  // namespace
 
 std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options, bool bare,
                                std::vector<Clip>* clips) {
@@ -13,27 +67,31 @@ std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, cons
   std::vector<InFlight> results(jobs.size());
   if (clips != nullptr) clips->resize(jobs.size());
   for_each_job(jobs, workers.threads, [&](size_t i) {
-    Clip clip = read_clip(jobs[i].input.path);
+    Clip clip = read_clip(jobs[i].input.path, {options.key, workers.tokenizer.representation->key()});
     Extracted& extracted = results[i].extracted = workers.tokenizer.extract(clip, options.normalized);
     if (bare && extracted.calibration > 0) {
       extracted.frames = extracted.frames.slice(extracted.calibration, extracted.frames.rows());
       extracted.warnings.push_back(
           concat("left out a calibration pose of ", count_text(extracted.framing.segments.front(), "frame")));
     }
-    jobs[i].warnings = extracted.warnings;
-    jobs[i].frames = extracted.framing.frames();
-    jobs[i].seconds = extracted.framing.seconds();
+    note_clip(extracted, jobs[i]);
     if (clips != nullptr) (*clips)[i] = std::move(clip);
   });
 
   std::vector<const Array<float>*> frames;
+  std::vector<std::vector<Array<float>>> items(jobs.size());
   for (size_t i = 0; i < jobs.size(); ++i) {
-    if (jobs[i].error.empty()) frames.push_back(&results[i].extracted.frames);
+    if (!jobs[i].pending()) continue;
+    if (bare && results[i].extracted.framing.container.batched) items[i] = batch_items(results[i].extracted);
+    if (items[i].empty()) frames.push_back(&results[i].extracted.frames);
+    for (const Array<float>& item : items[i]) frames.push_back(&item);
   }
   std::vector<Tokens> tokens = workers.engine.encode(frames, {levels, workers.threads, options.normalized});
   for (size_t i = 0, next = 0; i < jobs.size(); ++i) {
-    if (!jobs[i].error.empty()) continue;
-    results[i].tokens = std::move(tokens[next++]);
+    if (!jobs[i].pending()) continue;
+    results[i].tokens =
+        items[i].empty() ? std::move(tokens[next]) : stacked(std::span(tokens).subspan(next, items[i].size()));
+    next += std::max<size_t>(1, items[i].size());
     jobs[i].token_shape = results[i].tokens.shape();
   }
   return results;
@@ -63,16 +121,23 @@ void encode_files(const Workers& workers, std::span<Job> jobs, const EncodeOptio
     fail_usage(jobs.front().output, ": expected a name that ends in .ktk or .npy");
   const bool bare = format == ".npy";
   check_outputs(jobs);
+  const auto write = [&](const InFlight& clip, Job& job) {
+    const std::string bytes = bare ? npy_bytes(clip.tokens) : ktk_bytes(make_ktk(workers.tokenizer, clip, options));
+    write_file(job.output, bytes);
+    job.bytes = std::ssize(bytes);
+  };
+  const Workers for_one{workers.tokenizer, workers.engine, jobs.size() > 1 ? 1 : workers.threads};
+  for_each_job(jobs, workers.threads, [&](size_t i) {
+    if (const std::optional<InFlight> clip = tokenize_in_pieces(for_one, jobs[i], options)) {
+      write(*clip, jobs[i]);
+      jobs[i].streamed = true;
+    }
+  });
   for_each_group(jobs, 4, [&](std::span<Job> group) {
     std::vector<InFlight> clips = tokenize(workers, group, options, bare);
     const auto has_root = [](const InFlight& clip) { return !clip.extracted.root.empty(); };
     if (!bare && std::ranges::any_of(clips, has_root)) decode_in_flight(workers, clips, false);
-    for_each_job(group, workers.threads, [&](size_t i) {
-      const std::string bytes =
-          bare ? npy_bytes(clips[i].tokens) : ktk_bytes(make_ktk(workers.tokenizer, clips[i], options));
-      write_file(group[i].output, bytes);
-      group[i].bytes = std::ssize(bytes);
-    });
+    for_each_job(group, workers.threads, [&](size_t i) { write(clips[i], group[i]); });
   });
 }
 

@@ -1,21 +1,67 @@
 #include "codec/open.h"
 
+#include "clips/statistics.h"
+#include "codec/pytorch.h"
 #include "codec/tokenizer.h"
 
 namespace kinetok {
+namespace {
+
+void apply_statistics(const fs::path& source, ModelFile& file) {
+  const auto [features, data_format] = reading_json("the model's description", [&] {
+    return std::pair(file.description.at("features").get<int64_t>(),
+                     file.description.at("representation").value("data_format", ""));
+  });
+  Statistics statistics = read_statistics(source, data_format);
+  if (std::ssize(statistics.mean) != features) {
+    fail(source, ": expected statistics for the model's ", features, " features, found ", statistics.mean.size());
+  }
+  file.tensors[kMeanTensor] = {{features}, std::move(statistics.mean)};
+  file.tensors[kScaleTensor] = {{features}, std::move(statistics.scale)};
+}
+
+}  // namespace
+
+fs::path find_model(const fs::path& folder) {
+  // audio2photoreal's net_best.pth is the checkpoint that uses the fewest codes, so its last one comes first.
+  for (const char* name : {kBestCheckpoint, kLastCheckpoint, "net_last.pth", "net_best.pth"}) {
+    std::error_code ignored;
+    if (fs::exists(folder / name, ignored)) return folder / name;
+  }
+  return {};
+}
+
+fs::path source_file(const fs::path& source) {
+  const fs::path found = find_model(source);
+  return found.empty() ? model_path(source) : found;
+}
 
 ModelFile open_model_file(const fs::path& source, const OpenOptions& options) {
-  const fs::path path = model_path(source);
-  return in_file(path, [&] { return exported(parse_model_file(MappedFile(path).bytes()), options.weights); });
+  const fs::path path = source_file(source);
+  ModelFile file = in_file(path, [&] {
+    return exported(is_pytorch_file(path) ? open_pytorch(path) : parse_model_file(MappedFile(path).bytes()),
+                    options.weights);
+  });
+  if (!options.stats.empty()) apply_statistics(options.stats, file);
+  return file;
 }
 
 uint64_t export_model(const fs::path& source, const fs::path& output, const OpenOptions& options) {
-  if (extension_of(output) != ".safetensors") fail_usage(output, ": expected an output name that ends in .safetensors");
+  const bool for_pytorch = extension_of(output) == ".pth" || extension_of(output) == ".pt";
+  if (!for_pytorch && extension_of(output) != ".safetensors") {
+    fail_usage(output, ": expected an output name that ends in .safetensors or .pth");
+  }
   std::error_code ignored;
-  if (fs::equivalent(model_path(source), output, ignored)) fail(output, ": it is the source; choose another name");
+  if (fs::equivalent(source_file(source), output, ignored) || fs::equivalent(options.stats, output, ignored)) {
+    fail(output, ": it is the source; choose another name");
+  }
   const ModelFile file = open_model_file(source, options);
   const uint64_t hash = in_file(source, [&] { return Tokenizer::from(file).model.info().hash; });
-  write_file(output, model_file_bytes(file));
+  if (for_pytorch) {
+    export_pytorch(file, output);
+  } else {
+    write_file(output, model_file_bytes(file));
+  }
   return hash;
 }
 

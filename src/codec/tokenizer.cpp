@@ -1,5 +1,6 @@
 #include "codec/tokenizer.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/hash.h"
@@ -78,6 +79,14 @@ Encoded Tokenizer::accept(Ktk ktk) const {
     fail("it claims ", ktk.framing.frames(), " frames, which is too many");
   if (const int64_t steps = (feature_frames(ktk.framing) + info.stride - 1) / info.stride; steps != ktk.tokens.rows()) {
     fail("expected ", steps, " steps of tokens for its ", ktk.framing.frames(), " frames, found ", ktk.tokens.rows());
+  }
+  const Container& container = ktk.framing.container;
+  const std::vector<int64_t>& segments = ktk.framing.segments;
+  if (container.batched && std::ranges::count(segments, segments.front()) != std::ssize(segments)) {
+    fail("the clips of its batch differ in length");
+  }
+  if (container.batched && dynamic_cast<const ArrayRepresentation*>(representation.get()) == nullptr) {
+    fail("it holds a batch, which only a model for plain arrays can decode");
   }
   if (ktk.framing.body) name_joints(skeletons().layout().body.skeleton, ktk.framing.body->skeleton);
   return {std::move(ktk.tokens), std::move(ktk.framing), std::move(ktk.root_track)};

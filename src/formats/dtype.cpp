@@ -24,6 +24,18 @@ float from_half(uint16_t bits) {
 
 float from_bfloat(uint16_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits) << 16); }
 
+/// x87's 80-bit float, padded to 16 bytes.
+struct Extended {
+  uint64_t significand;
+  uint64_t sign_and_exponent;
+};
+
+double from_extended(Extended value) {
+  const auto exponent = static_cast<int>(value.sign_and_exponent & 0x7fff);
+  const double magnitude = std::ldexp(static_cast<double>(value.significand), exponent - 16383 - 63);
+  return (value.sign_and_exponent & 0x8000) != 0 ? -magnitude : magnitude;
+}
+
 template <class Stored, class T, class Decode = std::identity>
 void convert(bool big_endian, const char* bytes, std::span<T> out, Decode decode = {}) {
   for (T& value : out) {
@@ -62,11 +74,52 @@ void convert_values(DType type, std::string_view bytes, std::span<T> out) {
     convert<uint16_t>(type.big_endian, data, out, type.kind == DType::Kind::kBFloat ? from_bfloat : from_half);
   } else if (type.size == 4) {
     convert<float>(type.big_endian, data, out);
-  } else {
+  } else if (type.size == 8) {
     convert<double>(type.big_endian, data, out);
+  } else {
+    convert<Extended>(type.big_endian, data, out, from_extended);
   }
 }
 
+template <class T>
+Array<T> gather_values(DType type, std::string_view bytes, const Shape& shape, const Shape& strides, int64_t offset) {
+  if (element_count(shape) == 0) return Array<T>(shape);
+  const int64_t held = std::ssize(bytes) / type.size;
+  bool inside = strides.size() == shape.size() && offset >= 0 && offset < held;
+  bool contiguous = true;
+  int64_t last = offset;
+  for (size_t axis = shape.size(); inside && axis-- > 0;) {
+    if (shape[axis] == 1) continue;
+    contiguous = contiguous && strides[axis] == last - offset + 1;
+    inside = strides[axis] >= 0 && strides[axis] <= (held - 1 - last) / (shape[axis] - 1);
+    if (inside) last += strides[axis] * (shape[axis] - 1);
+  }
+  if (!inside) {
+    fail("shape ", shape_text(shape), " with strides ", shape_text(strides), " from value ", offset,
+         " does not fit in the ", held, " values that are stored");
+  }
+  Array<T> result(shape);
+  if (contiguous) {
+    convert_values(type, bytes.substr(offset * type.size), result.values());
+    return result;
+  }
+  Shape index(shape.size());
+  for (T& value : result.values()) {
+    convert_values(type, bytes.substr(offset * type.size), std::span(&value, 1));
+    for (size_t axis = shape.size(); axis-- > 0;) {
+      if (++index[axis] < shape[axis]) {
+        offset += strides[axis];
+        break;
+      }
+      offset -= strides[axis] * (shape[axis] - 1);
+      index[axis] = 0;
+    }
+  }
+  return result;
+}
+
+template Array<float> gather_values(DType, std::string_view, const Shape&, const Shape&, int64_t);
+template Array<double> gather_values(DType, std::string_view, const Shape&, const Shape&, int64_t);
 template void convert_values(DType, std::string_view, std::span<float>);
 template void convert_values(DType, std::string_view, std::span<double>);
 

@@ -4,6 +4,8 @@
 #include <span>
 #include <string_view>
 
+#include "kinetok/base/array.h"
+
 namespace kinetok {
 
 /// How a file stores one number.
@@ -11,7 +13,7 @@ struct DType {
   enum class Kind : uint8_t { kFloat, kBFloat, kSigned, kUnsigned };
 
   Kind kind = Kind::kFloat;
-  int size = 4;  // bytes: 1, 2, 4 or 8
+  int size = 4;  // bytes: 1, 2, 4 or 8, or 16 for x86's long double
   bool big_endian = false;
 
   bool is_integer() const { return kind == Kind::kSigned || kind == Kind::kUnsigned; }
@@ -21,5 +23,9 @@ struct DType {
 /// Fills `out` from `bytes`, which holds at least that many numbers of `type`. `T` is float or double.
 template <class T>
 void convert_values(DType type, std::string_view bytes, std::span<T> out);
+
+/// A row-major copy of a view into `bytes`. `strides` and `offset` count numbers. Throws if it reaches outside.
+template <class T>
+Array<T> gather_values(DType type, std::string_view bytes, const Shape& shape, const Shape& strides, int64_t offset);
 
 }  // namespace kinetok

@@ -20,19 +20,7 @@ std::string_view value_of(std::string_view header, std::string_view key) {
 
 DType parse_type(std::string_view value) {
   if (!value.starts_with('\'') && !value.starts_with('"')) fail("expected an array of numbers, found one of records");
-  const std::string_view name = value.substr(1, value.find(value.front(), 1) - 1);
-  if (name.size() == 3) {
-    const char kind = name[1];
-    const int size = name[2] - '0';
-    const bool big_endian = name[0] == '>';
-    if (size == 1 || size == 2 || size == 4 || size == 8) {
-      if (kind == 'f' && size > 1) return {DType::Kind::kFloat, size, big_endian};
-      if (kind == 'i') return {DType::Kind::kSigned, size, big_endian};
-      if (kind == 'u' || kind == 'b') return {DType::Kind::kUnsigned, size, big_endian};
-    }
-  }
-  if (name == "|O") fail("expected an array of numbers, found pickled Python objects; save the array itself");
-  fail("expected an array of floats or integers, found dtype ", quote(name));
+  return parse_numpy_type(value.substr(1, value.find(value.front(), 1) - 1));
 }
 
 Shape parse_shape(std::string_view value) {
@@ -53,26 +41,6 @@ Shape parse_shape(std::string_view value) {
   return shape;
 }
 
-template <class T>
-Array<T> from_fortran_order(const Array<T>& stored) {
-  const Shape& shape = stored.shape();
-  Shape strides(shape.size(), 1);
-  for (size_t axis = 1; axis < shape.size(); ++axis) strides[axis] = strides[axis - 1] * shape[axis - 1];
-  Array<T> result(shape);
-  Shape index(shape.size());
-  int64_t source = 0;
-  for (T& value : result.values()) {
-    value = stored.data()[source];
-    for (size_t axis = shape.size(); axis-- > 0;) {
-      source += strides[axis];
-      if (++index[axis] < shape[axis]) break;
-      source -= strides[axis] * shape[axis];
-      index[axis] = 0;
-    }
-  }
-  return result;
-}
-
 std::string with_header(std::string_view type, const Shape& shape, std::string_view data) {
   std::string lengths;
   for (const int64_t length : shape) lengths += concat(length, ", ");
@@ -86,6 +54,22 @@ std::string with_header(std::string_view type, const Shape& shape, std::string_v
 }
 
 }  // namespace
+
+DType parse_numpy_type(std::string_view name) {
+  const bool big_endian = name.starts_with('>');
+  if (name.size() == 4 && name.ends_with("f16")) return {DType::Kind::kFloat, 16, big_endian};
+  if (name.size() == 3) {
+    const char kind = name[1];
+    const int size = name[2] - '0';
+    if (size == 1 || size == 2 || size == 4 || size == 8) {
+      if (kind == 'f' && size > 1) return {DType::Kind::kFloat, size, big_endian};
+      if (kind == 'i') return {DType::Kind::kSigned, size, big_endian};
+      if (kind == 'u' || kind == 'b') return {DType::Kind::kUnsigned, size, big_endian};
+    }
+  }
+  if (name == "|O") fail("expected an array of numbers, found pickled Python objects; save the array itself");
+  fail("expected an array of floats or integers, found dtype ", quote(name));
+}
 
 Npy parse_npy(std::string_view bytes) {
   if (bytes.empty()) fail("the file is empty");
@@ -110,16 +94,24 @@ Npy parse_npy(std::string_view bytes) {
 
 template <class T>
 Array<T> Npy::to_array() const {
-  Array<T> array(shape);
-  convert_values(type, data, array.values());
-  if (fortran_order) return from_fortran_order(array);
-  return array;
+  if (element_count(shape) == 0) return Array<T>(shape);
+  Shape strides(shape.size());
+  int64_t stride = 1;
+  for (size_t i = 0; i < shape.size(); ++i) {
+    const size_t axis = fortran_order ? i : shape.size() - 1 - i;
+    strides[axis] = std::exchange(stride, stride * shape[axis]);
+  }
+  return gather_values<T>(type, data, shape, strides, 0);
 }
 
 template Array<float> Npy::to_array() const;
 template Array<double> Npy::to_array() const;
 
 std::string npy_bytes(const Array<float>& array) { return with_header("<f4", array.shape(), bytes_of(array.values())); }
+
+std::string npy_bytes(const Array<double>& array) {
+  return with_header("<f8", array.shape(), bytes_of(array.values()));
+}
 
 std::string npy_bytes(const Array<int32_t>& array) {
   return with_header("<i4", array.shape(), bytes_of(array.values()));

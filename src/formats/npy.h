@@ -22,7 +22,11 @@ struct Npy {
 
 Npy parse_npy(std::string_view bytes);
 
+/// `name` is a byte order, a kind and a size, as in "<f4".
+DType parse_numpy_type(std::string_view name);
+
 std::string npy_bytes(const Array<float>& array);
+std::string npy_bytes(const Array<double>& array);
 std::string npy_bytes(const Array<int32_t>& array);
 
 }  // namespace kinetok

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <numeric>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "formats/bvh.h"
@@ -17,11 +19,23 @@ struct Body {
   bool operator==(const Body&) const = default;
 };
 
+/// How a clip was packed, so that it can be given back that way. Whatever is empty is as usual for the model.
+struct Container {
+  std::string extension;
+  std::string key;  // of its array in a .npz file
+  Shape frame_shape;
+  bool batched = false;                       // each segment is one item of a batch
+  std::map<std::string, std::string> extras;  // small arrays that lay beside it, as .npy files by key
+
+  bool operator==(const Container&) const = default;
+};
+
 /// What feature frames do not say about the clip that they came from.
 struct Framing {
   std::vector<int64_t> segments;  // source frames in each run between jumps
   double frame_time = 0;          // of the source, in seconds
   std::optional<Body> body;       // absent when it is the model's own, or the clip has no skeleton
+  Container container;
 
   int64_t frames() const { return std::accumulate(segments.begin(), segments.end(), int64_t{0}); }
   double seconds() const { return static_cast<double>(frames()) * frame_time; }

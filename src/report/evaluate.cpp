@@ -16,6 +16,7 @@ struct Measured {
   int64_t file_bytes = 0;
   int64_t motion_bytes = 0;
   int64_t root_bytes = 0;
+  int64_t values = 0;
 
   Measured& operator+=(const Measured& other) {
     tokens += other.tokens;
@@ -24,6 +25,7 @@ struct Measured {
     file_bytes += other.file_bytes;
     motion_bytes += other.motion_bytes;
     root_bytes += other.root_bytes;
+    values += other.values;
     return *this;
   }
 };
@@ -35,7 +37,8 @@ Measured measure(const Tokenizer& tokenizer, const Clip& original, const InFligh
   const Errors through_ktk = representation.compare(original, tokenizer.restore(encoded, clip.decoded));
   encoded.root_track.clear();
   const Errors alone = representation.compare(original, tokenizer.restore(encoded, clip.decoded, clip.extracted.root));
-  return {alone, through_ktk, encoded.framing.seconds(), sizes.total, sizes.motion, sizes.root_track};
+  return {alone,        through_ktk,      encoded.framing.seconds(), sizes.total,
+          sizes.motion, sizes.root_track, original.values.size()};
 }
 
 Json errors_json(const Errors& errors) {
@@ -53,7 +56,11 @@ Json measured_json(const Measured& measured, double token_rate) {
               {"bits_per_second", rate(measured.file_bytes)},
               {"motion_bits_per_second", rate(measured.motion_bytes)},
               {"root_bits_per_second", rate(measured.root_bytes)}});
-  return {{"frames", measured.ktk.frames}, {"seconds", measured.seconds}, {"tokens", tokens}, {"ktk", ktk}};
+  return {{"frames", measured.ktk.frames},
+          {"seconds", measured.seconds},
+          {"float32_bytes", 4 * measured.values},
+          {"tokens", tokens},
+          {"ktk", ktk}};
 }
 
 Json usage_json(const std::vector<int64_t>& counts) {
@@ -104,6 +111,13 @@ Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& 
   return result;
 }
 
+void count_model(Json& evaluation, int64_t model_bytes) {
+  const int64_t bytes = evaluation["ktk"]["bytes"].get<int64_t>() + model_bytes;
+  evaluation["model_bytes"] = model_bytes;
+  evaluation["with_model"] = {
+      {"bytes", bytes}, {"bits_per_second", 8 * static_cast<double>(bytes) / evaluation["seconds"].get<double>()}};
+}
+
 std::string evaluation_text(const Json& evaluation) {
   const auto unit = evaluation["unit"].get<std::string>();
   const auto cell = [&](const Json& value) { return unit == "mm" ? fixed_text(value, 1) : number_text(value); };
@@ -113,8 +127,16 @@ std::string evaluation_text(const Json& evaluation) {
                {"bit/s", fixed_text(tokens["bits_per_second"], 0), fixed_text(ktk["bits_per_second"], 0)}};
   if (ktk["root_bits_per_second"] > 0)
     errors.push_back({"  root track", "", fixed_text(ktk["root_bits_per_second"], 0)});
+  if (evaluation.contains("with_model")) {
+    const Json& with_model = evaluation["with_model"];
+    errors.push_back({"  with the model counted", "", fixed_text(with_model["bits_per_second"], 0)});
+    errors.push_back({"bytes", "", concat(ktk["bytes"].get<int64_t>())});
+    errors.push_back({"  with the model counted", "", concat(with_model["bytes"].get<int64_t>())});
+    errors.push_back({"  of the clips as float32", "", concat(evaluation["float32_bytes"].get<int64_t>())});
+  }
   for (const auto& [name, value] : tokens.items()) {
-    if (name != "bits_per_second") errors.push_back({concat(name, " (", unit, ")"), cell(value), cell(ktk[name])});
+    if (name == "bits_per_second") continue;
+    errors.push_back({name.ends_with("_mm") ? name : concat(name, " (", unit, ")"), cell(value), cell(ktk[name])});
   }
   Table usage{{"level", "codes used", "perplexity"}};
   for (const Json& level : evaluation["levels"]) {

@@ -9,7 +9,10 @@ namespace kinetok {
 /// and are left out.
 Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options);
 
-/// The same for people.
+/// Adds the size of the `.ktk` files together with the model that it takes to decode them.
+void count_model(Json& evaluation, int64_t model_bytes);
+
+/// An evaluation for people.
 std::string evaluation_text(const Json& evaluation);
 
 }  // namespace kinetok

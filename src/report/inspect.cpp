@@ -1,15 +1,19 @@
 #include "report/inspect.h"
 
 #include "base/hash.h"
-#include "clips/corpus.h"
+#include "clips/preflight.h"
+#include "clips/skeleton_representation.h"
+#include "clips/statistics.h"
 #include "codec/open.h"
+#include "codec/pytorch.h"
 #include "codec/tokenizer.h"
+#include "formats/pth.h"
 
 namespace kinetok {
 namespace {
 
-Json inspect_model(const fs::path& source) {
-  const ModelFile file = open_model_file(source);
+Json inspect_model(const fs::path& source, const fs::path& stats) {
+  const ModelFile file = open_model_file(source, {.stats = stats});
   const Tokenizer tokenizer = in_file(source, [&] { return Tokenizer::from(file); });
   const ModelInfo& info = tokenizer.model.info();
   const Representation& representation = *tokenizer.representation;
@@ -17,7 +21,7 @@ Json inspect_model(const fs::path& source) {
   const bool has_root = !representation.root_steps(Array<float>({1, info.features})).empty();
   const int64_t warm_up = info.encoder_warm_up_frames + (has_root ? info.stride : 0);
   Json json{{"type", "model"},
-            {"file", model_path(source).string()},
+            {"file", source_file(source).string()},
             {"format_version", kModelFormatVersion},
             {"model_hash", hash_text(info.hash)},
             {"arch", info.arch},
@@ -60,25 +64,60 @@ Json inspect_ktk(const fs::path& path) {
           {"bits_per_second", 8 * static_cast<double>(sizes.total) / ktk.framing.seconds()}};
 }
 
-Json inspect_clips(const fs::path& path) {
-  const CorpusOptions options{.data_root = path, .val_root = path, .skip_bad = true};
-  Corpus corpus{list_corpus(options).train};
+/// The shapes of the tensors in a PyTorch file that is not a tokenizer's checkpoint.
+Json inspect_tensors(const fs::path& path) {
+  return in_file(path, [&] {
+    const MappedFile file(path);
+    Pth pth(file.bytes());
+    Json json{{"type", "pytorch"}, {"entries", pth.keys()}, {"tensors", Json::object()}};
+    for (const auto& [name, tensor] : pth.tensors()) json["tensors"][name] = tensor.shape();
+    if (std::ranges::count(pth.keys(), "net") > 0) {
+      for (const auto& [name, tensor] : pth.tensors("net")) json["tensors"]["net." + name] = tensor.shape();
+    }
+    return json;
+  });
+}
+
+Json inspect_clips(const fs::path& path, CorpusOptions options) {
+  options.data_root = path;
+  Corpus corpus{.train = find_clips(path, options.data_format), .key = options.key};
   Json json{{"type", "clips"}, {"detected", Json::array()}, {"warnings", Json::array()}};
-  survey_corpus(corpus, options,
-                {[&](const std::string& line) { json["detected"].push_back(line); },
-                 [&](const std::string& line) { json["warnings"].push_back(line); }});
-  json["clips"] = corpus.train.size() + corpus.val.size();
+  const Preflight found = preflight(corpus, options,
+                                    {[&](const std::string& line) { json["detected"].push_back(line); },
+                                     [&](const std::string& line) { json["warnings"].push_back(line); }});
+  json.update({{"clips", found.clips},
+               {"frames", found.frames},
+               {"seconds", found.seconds},
+               {"rigs", found.rigs},
+               {"problems", found.problems}});
+  for (const auto& [rate, clips] : found.clips_at_rate) json["clips_at_fps"][number_text(rate)] = clips;
+  std::map<std::string, int64_t> splits;
+  for (const FoundFile& file : corpus.train) ++splits[file.split];
+  splits.erase("");
+  if (!splits.empty()) json["splits"] = splits;
+  if (!corpus.representation) return json;
+  json["features"] = corpus.representation->features();
+  if (const auto* skeletons = dynamic_cast<const SkeletonRepresentation*>(corpus.representation.get())) {
+    const PoseLayout& layout = skeletons->layout();
+    json.update({{"joints", layout.body.skeleton.size()},
+                 {"unit_mm", layout.conventions.unit_mm},
+                 {"height_mm", layout.height_mm}});
+  }
   return json;
 }
 
 }  // namespace
 
-Json inspect(const fs::path& path) {
+Json inspect(const fs::path& path, const CorpusOptions& options) {
   const std::string extension = extension_of(path);
-  std::error_code ignored;
   if (extension == ".ktk") return inspect_ktk(path);
-  const bool is_run = fs::exists(path / kBestCheckpoint, ignored) || fs::exists(path / kLastCheckpoint, ignored);
-  return is_run || extension == ".safetensors" ? inspect_model(path) : inspect_clips(path);
+  if (is_pytorch_file(path)) {
+    std::error_code ignored;
+    const bool is_model = fs::exists(path.parent_path() / "args.json", ignored) && path.filename() != kStatisticsFile;
+    return is_model ? inspect_model(path, options.stats) : inspect_tensors(path);
+  }
+  if (extension == ".safetensors" || !find_model(path).empty()) return inspect_model(path, options.stats);
+  return inspect_clips(path, options);
 }
 
 }  // namespace kinetok

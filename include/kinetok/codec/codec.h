@@ -12,6 +12,8 @@ namespace kinetok {
 
 struct OpenOptions {
   Weights weights = Weights::kBest;
+  /// Statistics to normalise with: a `data_stats.pth`, a `Mean.npy` beside its `Std.npy`, or a folder with either.
+  std::filesystem::path stats;
 };
 
 struct EncodeOptions {
@@ -21,6 +23,8 @@ struct EncodeOptions {
   double root_bits_per_second = 150;
   /// The input is an array of feature frames in the network's own units.
   bool normalized = false;
+  /// The array to read from a `.npz` file. Needed only where several could be meant.
+  std::string key;
 };
 
 struct DecodeOptions {
@@ -37,20 +41,21 @@ struct Tokenizer;
 /// A model together with the way that it reads and writes clips. Copies share it, and it is safe across threads.
 class Codec {
  public:
-  /// `source` is a model file, a training checkpoint or a run folder.
+  /// `source` is a model file, a training checkpoint, a run folder, or a PyTorch `.pth` with `args.json` beside it.
   static Codec open(const std::filesystem::path& source, const OpenOptions& options = {});
 
   const Model& model() const;
   /// Feature frames a second.
   double fps() const;
 
-  /// A clip's tokens. A calibration pose at its start is left out.
+  /// A clip's tokens, or a batch's as [batch, steps, levels]. A calibration pose at its start is left out.
   Tokens encode(const std::filesystem::path& clip, const EncodeOptions& options = {}) const;
   /// Writes `.ktk`, or bare tokens as `.npy`. Returns warnings about the clip.
   std::vector<std::string> encode(const std::filesystem::path& clip, const std::filesystem::path& output,
                                   const EncodeOptions& options) const;
 
-  /// Bare tokens decode from the origin, at the model's rate. The extension of `output` chooses the format.
+  /// Bare tokens decode from the origin, at the model's rate. The extension of `output` chooses the format;
+  /// for `walk.obj` or `walk.ply`, the folder `walk` gets a file for each frame.
   void decode(const Tokens& tokens, const std::filesystem::path& output, const DecodeOptions& options = {}) const;
   /// Reads `.ktk` or `.npy`.
   void decode(const std::filesystem::path& tokens, const std::filesystem::path& output,

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <fstream>
+#include <string>
+#include <string_view>
+
+#include "clips/clip.h"
+#include "formats/npy.h"
+
+namespace kinetok {
+
+Clip read_npy_clip(std::string_view bytes);
+
+/// A file with `poses` and `trans` is read as AMASS's, unless `choice` names an array.
+Clip read_npz_clip(std::string_view bytes, const ArrayChoice& choice);
+std::string npz_clip_bytes(const Clip& clip);
+
+/// Reads a row-major `.npy` file a few frames at a time, and holds nothing else of it in memory.
+class FrameReader {
+ public:
+  explicit FrameReader(const fs::path& path);
+
+  const Shape& shape() const { return header_.shape; }
+  bool can_read() const { return !header_.fortran_order && shape().size() >= 2 && element_count(shape()) > 0; }
+  /// The next frames: `most` of them, or all that remain.
+  Clip read(int64_t most);
+  bool done() const { return next_ == shape().front(); }
+
+ private:
+  Npy header_;
+  std::ifstream stream_;
+  int64_t next_ = 0;
+};
+
+}  // namespace kinetok

@@ -1,0 +1,126 @@
+#include "clips/data_folders.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/fail.h"
+#include "clips/clip.h"
+#include "formats/npy.h"
+#include "formats/words.h"
+
+namespace kinetok {
+namespace {
+
+constexpr std::string_view kPoseSuffix = "_body_pose.npy";
+constexpr std::string_view kFaceSuffix = "_face_expression.npy";
+
+fs::path missing_frames_file(const fs::path& scene) {
+  const std::string name = scene.string();
+  const size_t suffix = (capture_format_of(scene) == "face" ? kFaceSuffix : kPoseSuffix).size();
+  return name.substr(0, name.size() - suffix) + "_missing_face_frames.npy";
+}
+
+bool has_no_face(const fs::path& scene) {
+  try {
+    const Shape shape = parse_npy(MappedFile(scene).bytes()).shape;
+    return !shape.empty() && shape[0] > 0 && std::ssize(missing_face_frames(scene, shape[0])) == shape[0];
+  } catch (const Error&) {
+    return false;  // whoever reads the scene reports what is wrong with it
+  }
+}
+
+std::string listed_name(std::string_view line) {
+  line = trim(line);
+  if (line.size() >= 2 && line.front() == '"' && line.back() == '"') line = line.substr(1, line.size() - 2);
+  std::string name(line);
+  std::ranges::replace(name, '\\', '/');
+  fs::path path = fs::path(name).lexically_normal();
+  if (std::ranges::count(clip_extensions(), extension_of(path)) > 0) path.replace_extension();
+  return path.string();
+}
+
+}  // namespace
+
+fs::path data_set_root(const fs::path& folder) {
+  std::error_code ignored;
+  const fs::path plain = fs::absolute(folder / "", ignored).lexically_normal().parent_path();
+  return plain.filename() == kFeatureFolder ? plain.parent_path() : folder;
+}
+
+std::map<std::string, std::string> read_split_lists(const fs::path& folder) {
+  std::map<std::string, std::string> splits;
+  // A clip in several lists is kept out of training.
+  for (const char* split : {"train", "val", "test"}) {
+    const fs::path path = folder / concat(split, ".txt");
+    std::error_code ignored;
+    if (!fs::is_regular_file(path, ignored)) continue;
+    const MappedFile file(path);
+    if (is_utf16(file.bytes())) fail(path, ": the text is UTF-16; save it as UTF-8");
+    for (std::string_view text = without_bom(file.bytes()); !text.empty();) {
+      const std::string name = listed_name(take_line(text));
+      if (!name.empty() && !name.starts_with('#')) splits[name] = split;
+    }
+  }
+  return splits;
+}
+
+bool is_side_file(const fs::path& file) {
+  const std::string name = lower(file.filename().string());
+  return name == "mean.npy" || name == "std.npy" || name == "shape.npz" || name.ends_with("_stagei.npz");
+}
+
+std::string capture_format_of(const fs::path& file) {
+  if (file.string().ends_with(kPoseSuffix)) return "pose";
+  return file.string().ends_with(kFaceSuffix) ? "face" : "";
+}
+
+void select_scenes(std::vector<FoundFile>& files, const std::string& data_format) {
+  constexpr int64_t kTestScenes = 4;
+  constexpr int64_t kHeldScenes = kTestScenes + 2;
+  if (std::ranges::all_of(files, [](const FoundFile& file) { return capture_format_of(file.path).empty(); })) return;
+  const std::string wanted = data_format.empty() ? "pose" : data_format;
+  std::erase_if(files, [&](const FoundFile& file) { return capture_format_of(file.path) != wanted; });
+  std::ranges::sort(files, {}, &FoundFile::path);
+  std::vector<FoundFile*> usable;
+  for (FoundFile& file : files) {
+    if (has_no_face(file.path)) {
+      file.split.clear();
+    } else {
+      usable.push_back(&file);
+    }
+  }
+  for (int64_t i = 0; i < std::ssize(usable); ++i) {
+    if (!usable[i]->split.empty()) continue;
+    const int64_t left = std::ssize(usable) - i;
+    usable[i]->split = left > kTestScenes ? "val" : "test";
+    if (left > kHeldScenes || std::ssize(usable) <= kHeldScenes) usable[i]->split = "train";
+  }
+}
+
+std::vector<int64_t> missing_face_frames(const fs::path& scene, int64_t frames) {
+  const fs::path path = missing_frames_file(scene);
+  std::error_code ignored;
+  if (!fs::exists(path, ignored)) return {};
+  return in_file(path, [&] {
+    const Array<double> listed = parse_npy(MappedFile(path).bytes()).to_array<double>();
+    std::vector<int64_t> missing;
+    for (const double frame : listed.values()) {
+      if (frame != std::floor(frame) || frame < 0 || frame >= static_cast<double>(frames)) {
+        fail("expected frame numbers from 0 to ", frames - 1, ", found ", frame);
+      }
+      missing.push_back(static_cast<int64_t>(frame));
+    }
+    std::ranges::sort(missing);
+    missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
+    return missing;
+  });
+}
+
+std::optional<int64_t> wrapped_channel(const fs::path& scene) {
+  std::error_code ignored;
+  const std::string name = fs::absolute(scene, ignored).lexically_normal().string();
+  const bool wraps = name.find("PXB184") != std::string::npos || name.find("RLW104") != std::string::npos;
+  return wraps && capture_format_of(scene) == "pose" ? std::optional<int64_t>(3) : std::nullopt;
+}
+
+}  // namespace kinetok

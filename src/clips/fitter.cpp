@@ -1,0 +1,178 @@
+#include "clips/fitter.h"
+
+#include <algorithm>
+
+#include "base/bytes.h"
+#include "base/fail.h"
+#include "base/hash.h"
+#include "clips/axis_angle_representation.h"
+#include "clips/data_folders.h"
+#include "clips/humanml_representation.h"
+#include "clips/mesh_representation.h"
+#include "clips/statistics.h"
+
+namespace kinetok {
+namespace {
+
+constexpr double kUsualFps = 30;
+
+void survey_clip(RigSurvey& survey, Clip& clip) {
+  const Cuts cuts = survey.add(clip.skeleton, clip.frame_time, clip.values);
+  if (const std::vector<int64_t> jumps = cuts.jumps(); !jumps.empty()) {
+    clip.warnings.push_back(concat("the motion jumps at frame ", jumps.front(),
+                                   jumps.size() > 1 ? concat(" and ", jumps.size() - 1, " more") : "",
+                                   "; no window will cross a jump"));
+  }
+  if (cuts.calibration > 0) {
+    clip.warnings.push_back(concat("it opens with a calibration pose of ", count_text(cuts.calibration, "frame"),
+                                   ", which training leaves out"));
+  }
+}
+
+class SkeletonFitter : public Fitter {
+ public:
+  explicit SkeletonFitter(const RigOptions& options) : survey_(options) {}
+
+  void add(Clip& clip) override { survey_clip(survey_, clip); }
+  std::shared_ptr<const Representation> fit(const Notes& notes) override {
+    return std::make_shared<SkeletonRepresentation>(survey_.fit(notes));
+  }
+
+ private:
+  RigSurvey survey_;
+};
+
+class AxisAngleFitter : public Fitter {
+ public:
+  AxisAngleFitter(int64_t joints, const CorpusOptions& options)
+      : options_(completed(options.rig)),
+        rig_(axis_angle_rig(joints, options_.unit_mm.value_or(1), options.skeleton)),
+        survey_(options_),
+        measured_(!options.skeleton.empty()) {}
+
+  void add(Clip& clip) override {
+    Clip rigged = on_rig(clip, rig_, options_.fps.value_or(kUsualFps));
+    survey_clip(survey_, rigged);
+    clip.warnings = std::move(rigged.warnings);
+  }
+
+  std::shared_ptr<const Representation> fit(const Notes& notes) override {
+    notes.info(concat("axis-angle poses of ", count_text(std::ssize(rig_), "joint"), ", on ",
+                      measured_ ? "the given skeleton" : "a stand-in skeleton; errors are in degrees"));
+    return std::make_shared<AxisAngleRepresentation>(survey_.fit(notes), measured_);
+  }
+
+ private:
+  static RigOptions completed(RigOptions options) {
+    options.unit_mm = options.unit_mm.value_or(1000);
+    options.position_channels = "replace";
+    return options;
+  }
+
+  RigOptions options_;
+  Skeleton rig_;
+  RigSurvey survey_;
+  bool measured_;
+};
+
+class MeshFitter : public Fitter {
+ public:
+  explicit MeshFitter(MeshLayout layout) : layout_(std::move(layout)) {}
+
+  void add(Clip& clip) override {
+    const size_t most = std::clamp<int64_t>(kMostSampleValues / clip.values.row_size(), 16, 256) * 2;
+    for (int64_t t = 0; t < clip.values.rows(); ++t) {
+      if (frames_++ % sample_every_ != 0) continue;
+      sample_.emplace_back(clip.values.row(t).begin(), clip.values.row(t).end());
+      if (sample_.size() < most) continue;
+      for (size_t i = 1; i < most / 2; ++i) sample_[i] = std::move(sample_[2 * i]);
+      sample_.resize(most / 2);
+      sample_every_ *= 2;
+    }
+  }
+
+  std::shared_ptr<const Representation> fit(const Notes& notes) override {
+    // Each shape costs the model about as much as a frame costs the data, and must fit in the model's header.
+    const int64_t room = std::max<int64_t>(1, kMostBasisValues / std::ssize(sample_.front()));
+    layout_.set_basis(fit_shape_basis(std::move(sample_), std::min(room, std::clamp<int64_t>(frames_ / 4, 8, 64))));
+    auto representation = std::make_shared<MeshRepresentation>(std::move(layout_));
+    notes.info(representation->summary());
+    return representation;
+  }
+
+ private:
+  static constexpr int64_t kMostSampleValues = 1 << 25;
+  static constexpr int64_t kMostBasisValues = 12'000'000;
+
+  MeshLayout layout_;
+  std::vector<std::vector<float>> sample_;
+  int64_t frames_ = 0;
+  int64_t sample_every_ = 1;
+};
+
+class ArrayFitter : public Fitter {
+ public:
+  ArrayFitter(const Clip& first, const fs::path& path, const CorpusOptions& options) {
+    const Shape frame_shape = guess_frame_shape(first.values.shape());
+    std::optional<ArrayLayout> humanml = HumanMlRepresentation::usual_layout(frame_shape);
+    if (path.parent_path().filename() != kFeatureFolder && statistics_in(data_set_root(options.data_root)).empty()) {
+      humanml.reset();
+    }
+    ArrayLayout layout = humanml.value_or(ArrayLayout{frame_shape, kUsualFps});
+    layout.source_fps = options.rig.fps.value_or(layout.source_fps);
+    layout.frame_step = options.frame_step;
+    if (options.rig.unit_mm) layout.unit_mm = options.rig.unit_mm;
+    layout.key = first.container.key;
+    layout.data_format = capture_format_of(path);
+    if (element_count(frame_shape) > 3) layout.wrapped_channel = wrapped_channel(path);
+    rate_assumed_ = !options.rig.fps && !humanml && layout.data_format.empty();
+    representation_ =
+        humanml ? std::make_shared<HumanMlRepresentation>(layout) : std::make_shared<ArrayRepresentation>(layout);
+  }
+
+  void add(Clip& clip) override {
+    if (representation_->batch_size(clip.values.shape()) > 0) batch_shape_ = clip.values.shape();
+  }
+
+  std::shared_ptr<const Representation> fit(const Notes& notes) override {
+    notes.info(representation_->summary() + (rate_assumed_ ? " (assumed; fps sets the rate)" : ""));
+    if (!batch_shape_.empty()) {
+      notes.warn(concat("an array of shape ", shape_text(batch_shape_), " is read as a batch of ",
+                        count_text(batch_shape_[0], "clip"), "; if it is one clip, flatten it to [frames, channels]"));
+    }
+    return representation_;
+  }
+
+ private:
+  std::shared_ptr<const ArrayRepresentation> representation_;
+  bool rate_assumed_ = false;
+  Shape batch_shape_;
+};
+
+}  // namespace
+
+std::string rig_signature(const Clip& clip) {
+  if (clip.axis_angle) return concat("poses ", clip.values.row_size());
+  if (clip.topology) {
+    return concat("mesh ", clip.values.row_size(), " ", hash_bytes(bytes_of(std::span(clip.topology->corners))));
+  }
+  if (clip.skeleton.empty()) return shape_text(guess_frame_shape(clip.values.shape()));
+  std::string signature = "skeleton";
+  for (const Joint& joint : clip.skeleton) signature += concat("\n", joint.parent, " ", joint.name);
+  return signature;
+}
+
+std::unique_ptr<Fitter> make_fitter(const Clip& first, const fs::path& path, const CorpusOptions& options) {
+  if (first.skeleton.empty() && !first.axis_angle && !first.topology) {
+    return std::make_unique<ArrayFitter>(first, path, options);
+  }
+  if (options.frame_step != 1) fail_usage("add_frame_cond applies to plain arrays; for other clips set fps");
+  if (first.axis_angle) return std::make_unique<AxisAngleFitter>(first.values.row_size() / 3 - 1, options);
+  if (!first.topology) return std::make_unique<SkeletonFitter>(options.rig);
+  return std::make_unique<MeshFitter>(MeshLayout{.topology = *first.topology,
+                                                 .extension = first.container.extension,
+                                                 .fps = options.rig.fps.value_or(kUsualFps),
+                                                 .unit_mm = options.rig.unit_mm});
+}
+
+}  // namespace kinetok

@@ -1,0 +1,212 @@
+#include "codec/pytorch.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/limits.h"
+#include "clips/array_representation.h"
+#include "clips/statistics.h"
+#include "codec/temporal_vertex.h"
+#include "formats/pth.h"
+
+namespace kinetok {
+namespace {
+
+// Entries that our exports have beside "net", so that they open as the model that they were made from.
+constexpr const char* kDescriptionKey = "kinetok_description";
+constexpr const char* kNormalizationKey = "kinetok_normalization";
+
+struct Sizes {
+  int64_t features;
+  int64_t width;
+  int64_t codes;
+  int64_t levels;
+
+  bool operator==(const Sizes&) const = default;
+};
+
+std::optional<double> number_in(const Json& args, const char* key) {
+  if (!args.contains(key)) return std::nullopt;
+  if (args[key].is_number()) return args[key].get<double>();
+  return args[key].is_string() ? parse_number(trim(args[key].get<std::string>())) : std::nullopt;
+}
+
+Sizes sizes_in(const Json& args) {
+  const auto size = [&](const char* key, int64_t most) {
+    const double value = number_in(args, key).value_or(0);
+    if (value < 1 || value > static_cast<double>(most) || value != std::floor(value)) {
+      fail(quote(key), " is ", args.contains(key) ? quote(json_text(args[key])) : "missing",
+           "; expected a whole number from 1 to ", most);
+    }
+    return static_cast<int64_t>(value);
+  };
+  return {size("nb_joints", limits::kClipValues), size("output_emb_width", limits::kCodes),
+          size("code_dim", limits::kCodes), size("depth", limits::kLevels)};
+}
+
+Json read_args(const fs::path& path) {
+  return in_file(path, [&] {
+    Json args = parse_json(MappedFile(path).bytes());
+    sizes_in(args);
+    return args;
+  });
+}
+
+std::map<std::string, Shape> expected_tensors(const Sizes& sizes) {
+  std::map<std::string, Shape> shapes;
+  const auto add_layer = [&](const std::string& name, const Shape& weight) {
+    shapes[name + ".weight"] = weight;
+    shapes[name + ".bias"] = {weight.front()};
+  };
+  add_layer("encoder.enc.0", {sizes.width, sizes.features, 1});
+  add_layer("decoder.project_mean_shape", {sizes.width, sizes.features});
+  add_layer("decoder.dec.8", {sizes.features, sizes.width, 1});
+  for (int i = 0; i < 8; i += 2) {
+    add_layer(concat("encoder.enc.", i + 2), {sizes.width, sizes.width, 2});
+    add_layer(concat("decoder.dec.", i), {sizes.width, sizes.width, 2});
+  }
+  for (int64_t level = 0; level < sizes.levels; ++level) {
+    const std::string prefix = concat("quantizer.layers.", level, "._codebook.");
+    shapes[prefix + "inited"] = {1};
+    shapes[prefix + "cluster_size"] = {sizes.codes};
+    shapes[prefix + "embed"] = shapes[prefix + "embed_avg"] = {sizes.codes, sizes.width};
+  }
+  return shapes;
+}
+
+void check_strictly(const TensorMap& tensors, const Sizes& sizes) {
+  constexpr size_t kMostNamed = 6;
+  const std::map<std::string, Shape> expected = expected_tensors(sizes);
+  std::vector<std::string> faults;
+  for (const auto& [name, shape] : expected) {
+    if (const auto found = tensors.find(name); found == tensors.end()) {
+      faults.push_back(quote(name) + " is missing");
+    } else if (found->second.shape() != shape) {
+      faults.push_back(concat(quote(name), " should have shape ", shape_text(shape), " and has ",
+                              shape_text(found->second.shape())));
+    }
+  }
+  for (const auto& [name, tensor] : tensors) {
+    if (!expected.contains(name)) faults.push_back(quote(name) + " is unexpected");
+  }
+  if (faults.empty()) return;
+  const size_t more = faults.size() - std::min(faults.size(), kMostNamed);
+  faults.resize(faults.size() - more);
+  fail("the tensors are not those of the network in args.json: ", join(faults, "; "),
+       more > 0 ? concat("; and ", more, " more") : "");
+}
+
+/// DistributedDataParallel and torch.compile each put a word in front of the names of what they wrap.
+std::string unwrapped(const std::string& name) {
+  std::string plain = "." + name;
+  for (const std::string_view wrapper : {".module.", "._orig_mod.", ".module."}) {
+    for (size_t at = plain.find(wrapper); at != std::string::npos; at = plain.find(wrapper)) {
+      plain.erase(at, wrapper.size() - 1);
+    }
+  }
+  return plain.substr(1);
+}
+
+TensorMap read_weights(Pth& pth) {
+  const std::vector<std::string> keys = pth.keys();
+  const std::array<std::string, 4> usual{"net", "state_dict", "model_state_dict", "model"};
+  const auto key = std::ranges::find_first_of(usual, keys);
+  TensorMap tensors;
+  for (auto& [name, tensor] : pth.tensors(key == usual.end() ? "" : *key)) {
+    if (!tensors.emplace(unwrapped(name), std::move(tensor)).second)
+      fail("tensor ", quote(unwrapped(name)), " is there twice");
+  }
+  if (tensors.empty()) fail("expected a state_dict under 'net', found the entries ", quote(join(keys, ", ")));
+  return tensors;
+}
+
+/// The network takes arrays as they are, so one that was trained on every 30th frame runs at one frame a second.
+Json foreign_description(const Json& args) {
+  const Sizes sizes = sizes_in(args);
+  ArrayLayout layout{{sizes.features}, number_in(args, "add_frame_cond") == 1.0 ? 1.0 : 30.0};
+  if (args.contains("data_format") && args["data_format"] == "face") layout.data_format = "face";
+  Json description = temporal_vertex_operations(sizes.levels);
+  description.update({{"task", "codec"},
+                      {"arch", "temporal_vertex"},
+                      {"features", sizes.features},
+                      {"representation", ArrayRepresentation(layout).to_json()},
+                      {"config", args},
+                      {"foreign", true}});
+  return description;
+}
+
+}  // namespace
+
+bool is_pytorch_file(const fs::path& path) {
+  const std::string extension = extension_of(path);
+  return extension == ".pth" || extension == ".pt" || extension == ".tar" || extension == ".ckpt";
+}
+
+ModelFile open_pytorch(const fs::path& path) {
+  const MappedFile bytes(path);
+  Pth pth(bytes.bytes());
+  const fs::path args_path = path.parent_path() / "args.json";
+  std::error_code ignored;
+  if (!fs::exists(args_path, ignored)) {
+    fail("expected args.json beside it, with nb_joints, output_emb_width, code_dim and depth");
+  }
+  const Json args = read_args(args_path);
+  ModelFile file{foreign_description(args), read_weights(pth)};
+  check_strictly(file.tensors, sizes_in(args));
+  if (const std::optional<std::string> own = pth.text(kDescriptionKey)) {
+    file.description = parse_json(*own);
+    if (!file.description.is_object()) fail("the model's description is not a JSON object");
+    file.tensors.merge(pth.tensors(kNormalizationKey));
+  }
+  return file;
+}
+
+void export_pytorch(const ModelFile& file, const fs::path& path) {
+  const Json& description = file.description;
+  if (description["arch"] != "temporal_vertex") {
+    fail(path, ": only a temporal_vertex model has a PyTorch form, and this one is ", json_text(description["arch"]));
+  }
+  PthContents contents{.dicts = {{"net", file.tensors}}, .texts = {{kDescriptionKey, json_text(description)}}};
+  TensorMap& net = contents.dicts["net"];
+  TensorMap& normalization = contents.dicts[kNormalizationKey];
+  for (const char* name : {kMeanTensor, kScaleTensor}) normalization.insert(net.extract(name));
+  const Shape& codebook = file.tensor("quantizer.layers.0._codebook.embed", {-1, -1}).shape();
+  const Sizes sizes{description["features"], codebook[1], codebook[0],
+                    static_cast<int64_t>(description["quantizer"]["codebooks"].size())};
+  check_strictly(net, sizes);
+
+  std::map<fs::path, std::string> beside;
+  std::error_code ignored;
+  const auto refuse = [](const fs::path& other) {
+    fail(other, ": it belongs to another model; export into another folder");
+  };
+  if (const fs::path args_path = path.parent_path() / "args.json"; !fs::exists(args_path, ignored)) {
+    Json args =
+        description.contains("config") && description["config"].is_object() ? description["config"] : Json::object();
+    args.update({{"nb_joints", sizes.features},
+                 {"output_emb_width", sizes.width},
+                 {"code_dim", sizes.codes},
+                 {"depth", sizes.levels}});
+    beside[args_path] = json_text(args, 4) + "\n";
+  } else if (sizes_in(read_args(args_path)) != sizes) {
+    refuse(args_path);
+  }
+  if (!normalization.empty()) {
+    const auto values = [&](const char* name) {
+      return std::vector(normalization[name].values().begin(), normalization[name].values().end());
+    };
+    const Statistics statistics{values(kMeanTensor), values(kScaleTensor)};
+    const std::string data_format = description["representation"].value("data_format", "");
+    const fs::path statistics_path = path.parent_path() / kStatisticsFile;
+    if (path.filename() == kStatisticsFile) fail_usage(path, ": that name is for the statistics; choose another");
+    if (!fs::exists(statistics_path, ignored)) {
+      beside[statistics_path] = statistics_bytes(statistics, data_format);
+    } else if (read_statistics(statistics_path, data_format) != statistics) {
+      refuse(statistics_path);
+    }
+  }
+  for (const auto& [name, bytes] : beside) write_file(name, bytes);
+  write_file(path, pth_bytes(contents));
+}
+
+}  // namespace kinetok
