@@ -1,6 +1,6 @@
 #include "nn/search.h"
 
-#include <ATen/Parallel.h>
+#include <ATen/TensorIterator.h>
 
 #include <atomic>
 
@@ -26,9 +26,14 @@ torch::Tensor nearest_codes(const torch::Tensor& vectors, const torch::Tensor& c
     const torch::Tensor ids = torch::empty({dense.size(0)}, torch::kInt);
     const float* in = dense.const_data_ptr<float>();
     auto* out = ids.data_ptr<int32_t>();
-    at::parallel_for(0, dense.size(0), 48, [&](int64_t begin, int64_t end) {
-      kernels::nearest_codes(in + begin * width, end - begin, packed, out + begin);
-    });
+    // at::parallel_for is inline and would need us to be built with LibTorch's OpenMP. This reaches its threads
+    // without.
+    at::TensorIteratorConfig().add_output(ids).build().for_each(
+        [&](char** data, const int64_t* /*strides*/, int64_t count, int64_t /*one*/) {
+          auto* part = reinterpret_cast<int32_t*>(data[0]);
+          kernels::nearest_codes(in + (part - out) * width, count, packed, part);
+        },
+        /*grain_size=*/48);
     return ids.to(torch::kLong);
   }
   constexpr int64_t kScoresAtOnce = 32 << 20;
