@@ -16,7 +16,7 @@ namespace {
 constexpr std::string_view kMagic = "\x89KTK";
 
 /// Sections come in this order, each at most once.
-enum class Section : uint8_t { kFraming = 1, kBody = 2, kTokens = 3, kRootTrack = 4, kContainer = 5 };
+enum class Section : uint8_t { kFraming = 1, kBody = 2, kTokens = 3, kRootTrack = 4, kContainer = 5, kOpeningHeld = 6 };
 
 using Checksum = uint32_t;
 
@@ -172,6 +172,7 @@ std::string ktk_bytes(const Ktk& ktk) {
   add(Section::kTokens, token_bytes(ktk.tokens));
   if (!ktk.root_track.empty()) add(Section::kRootTrack, ktk.root_track);
   if (ktk.framing.container != Container{}) add(Section::kContainer, container_bytes(ktk.framing.container));
+  if (!ktk.framing.opening_held.empty()) add(Section::kOpeningHeld, bytes_of(std::span(ktk.framing.opening_held)));
 
   ByteWriter out;
   out.put_bytes(kMagic);
@@ -197,7 +198,7 @@ Ktk parse_ktk(std::string_view bytes, KtkSizes* sizes) {
         break;
       case Section::kBody:
         ktk.framing.body = read_body(ByteReader(payload));
-        found.skeleton = std::ssize(payload);
+        found.skeleton += std::ssize(payload);
         break;
       case Section::kTokens:
         ktk.tokens = read_tokens(ByteReader(payload));
@@ -209,6 +210,11 @@ Ktk parse_ktk(std::string_view bytes, KtkSizes* sizes) {
         break;
       case Section::kContainer:
         ktk.framing.container = read_container(ByteReader(payload));
+        found.skeleton += std::ssize(payload);
+        break;
+      case Section::kOpeningHeld:
+        for (ByteReader values(payload); values.remaining() > 0;)
+          ktk.framing.opening_held.push_back(get_finite(values));
         found.skeleton += std::ssize(payload);
         break;
       default:

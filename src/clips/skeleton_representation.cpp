@@ -107,6 +107,10 @@ Extracted SkeletonRepresentation::extract(const Clip& clip) const {
     result.warnings.push_back(concat("the motion jumps at frame ", jumps.front(),
                                      jumps.size() > 1 ? concat(" and ", jumps.size() - 1, " more") : ""));
   }
+  if (cuts.calibration > 0) {
+    std::vector<float> held = layout_.body_of(clip.skeleton, clip.values.row(0)).held;
+    if (held != body.held) result.framing.opening_held = std::move(held);
+  }
   if (body != layout_.body) result.framing.body = std::move(body);
   return result;
 }
@@ -151,13 +155,16 @@ Clip SkeletonRepresentation::restore(const Array<float>& frames, const Framing& 
   const Body& body = framing.body ? *framing.body : layout_.body;
   Clip clip{Array<float>({framing.frames(), channel_count(body.skeleton)}), framing.frame_time, body.skeleton};
   const std::vector<int64_t> counts = feature_counts(framing);
-  PoseBuilder builder(layout_, body);
+  PoseBuilder usual(layout_, body);
+  const Body opening_body{body.skeleton, framing.opening_held.empty() ? body.held : framing.opening_held};
+  PoseBuilder opening(layout_, opening_body);
   Resampler resampler(fps(), snapped_fps(framing.frame_time));
   Pose pose;
   int64_t read = 0;
   int64_t written = 0;
   for (size_t segment = 0; segment < counts.size(); ++segment) {
     const int64_t end = written + framing.segments[segment];
+    PoseBuilder& builder = segment == 0 && !framing.opening_held.empty() ? opening : usual;
     resampler.reset();
     for (int64_t t = 0; t < counts[segment]; ++t, ++read) {
       builder.build(frames.row(read), root[read], pose);

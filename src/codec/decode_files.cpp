@@ -104,7 +104,10 @@ class Writer {
 
  private:
   Clip restore(Encoded& encoded, const Array<float>& decoded, bool as_array) const {
-    if (body_) encoded.framing.body = body_;
+    if (body_) {
+      encoded.framing.body = body_;
+      encoded.framing.opening_held.clear();
+    }
     Clip clip;
     if (options_.normalized) {
       clip = {decoded.slice(0, tokenizer_.feature_frames(encoded.framing)), 1 / tokenizer_.representation->fps()};

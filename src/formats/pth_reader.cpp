@@ -57,6 +57,12 @@ std::map<std::string, const Pickled*> entries_of(const Pickled& dict) {
   return entries;
 }
 
+/// Arrays of strings and of objects are of no use here, and are skipped.
+bool is_numeric(const Pickled& dtype) {
+  return dtype.kind == kCall && dtype.state != nullptr &&
+         dtype.arguments->at(0).text.substr(0, 1).find_first_of("fiub") == 0;
+}
+
 /// Protocol 2 has no bytes, and spells them as text whose code points are the bytes.
 std::string read_bytes(const Pickled& data) {
   if (data.name() == "bytes" && data.kind == kCall) return {};
@@ -171,12 +177,12 @@ std::optional<Array<float>> Pth::read_value(const Pickled& value) {
   if (name.starts_with("_rebuild_tensor")) return read_tensor(value);
   if (name.starts_with("_rebuild_parameter")) return read_tensor(arguments.at(0));
   if (name == "_frombuffer") {
+    if (!is_numeric(arguments.at(1))) return std::nullopt;
     return read_numpy(arguments.at(1), arguments.at(2), arguments.at(3).text == "F", arguments.at(0));
   }
   if (name != "_reconstruct" || value.state == nullptr) return std::nullopt;
   const Pickled& state = *value.state;
-  // Arrays of strings and of objects are of no use here, and do no harm.
-  if (state.at(2).kind != kCall || state.at(2).arguments->at(0).text.find_first_of("fiub") != 0) return std::nullopt;
+  if (!is_numeric(state.at(2))) return std::nullopt;
   return read_numpy(state.at(2), state.at(1), state.at(3).as_integer() != 0, state.at(4));
 }
 
@@ -194,7 +200,6 @@ Array<float> Pth::read_tensor(const Pickled& call) {
 }
 
 Array<float> Pth::read_numpy(const Pickled& dtype, const Pickled& shape, bool fortran_order, const Pickled& data) {
-  if (dtype.kind != kCall || dtype.state == nullptr) fail("expected a NumPy dtype");
   const std::string bytes = read_bytes(data);
   const Npy npy{parse_numpy_type(concat(dtype.state->at(1).as_text(), dtype.arguments->at(0).as_text())),
                 read_lengths(shape), fortran_order, bytes};

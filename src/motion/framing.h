@@ -36,6 +36,7 @@ struct Framing {
   double frame_time = 0;          // of the source, in seconds
   std::optional<Body> body;       // absent when it is the model's own, or the clip has no skeleton
   Container container;
+  std::vector<float> opening_held;  // of a calibration pose in the first segment, if they are not the body's
 
   int64_t frames() const { return std::accumulate(segments.begin(), segments.end(), int64_t{0}); }
   double seconds() const { return static_cast<double>(frames()) * frame_time; }
