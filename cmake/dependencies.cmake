@@ -61,4 +61,5 @@ endif()
 
 if(KINETOK_TESTS)
   kinetok_dependency(GTest 1.12 google/googletest v1.17.0 INSTALL_GTEST=OFF)
+  kinetok_dependency(rapidcheck "" emil-e/rapidcheck ff6af6fc683159deb51c543b065eba14dfcf329b)
 endif()

@@ -1,0 +1,178 @@
+#pragma once
+
+#include <stdexcept>
+
+#include "base/bytes.h"
+#include "base/hash.h"
+#include "clips/array_file.h"
+#include "clips/fitter.h"
+#include "codec/engine.h"
+#include "codec/tokenizer.h"
+#include "formats/pth.h"
+#include "motion/synthetic.h"
+#include "runtime/model_file.h"
+
+/// What libFuzzer runs, and the tests replay. A target either returns or throws `Error`.
+namespace kinetok::fuzz {
+
+struct Target {
+  std::string name;
+  void (*run)(std::string_view);
+  std::vector<std::string> seeds;  // valid inputs
+};
+
+inline void require(bool holds) {
+  if (!holds) throw std::logic_error("what was written does not read back");
+}
+
+inline std::shared_ptr<const Representation> fitted(Clip clip) {
+  const std::unique_ptr<Fitter> fitter = make_fitter(clip, {}, {});
+  fitter->add(clip);
+  return fitter->fit({});
+}
+
+inline Clip walk() {
+  Bvh bvh = synthetic_clip(Activity::kWalk, 1, 4);
+  return {std::move(bvh.frames), bvh.frame_time, std::move(bvh.skeleton)};
+}
+
+inline Json description_for(const Representation& representation) {
+  return {{"task", "codec"},
+          {"arch", "linear"},
+          {"features", representation.features()},
+          {"encoder", Json::array({{{"op", "conv"}, {"name", "in"}, {"dilation", 1}, {"pad_left", 0}, {"stride", 1}}})},
+          {"quantizer", {{"type", "residual_vq"}, {"codebooks", Json::array({"codes"})}}},
+          {"decoder", Json::array({{{"op", "conv"}, {"name", "out"}, {"upsample", 1}, {"pad_right", 0}}})},
+          {"representation", representation.to_json()}};
+}
+
+inline Tokenizer tokenizer_for(const Json& description) {
+  const int64_t features =
+      reading_json("the description", [&] { return json_integer(description, "features", 1, 512); });
+  ModelFile file{description};
+  for (const auto& [name, shape] : std::map<std::string, Shape>{{"in.weight", {2, features, 1}},
+                                                                {"in.bias", {2}},
+                                                                {"codes.embed", {4, 2}},
+                                                                {"out.weight", {features, 2, 1}},
+                                                                {"out.bias", {features}}}) {
+    file.tensors[name] = {shape, std::vector(element_count(shape), 0.5F)};
+  }
+  return Tokenizer::from(file);
+}
+
+inline const Tokenizer& walk_tokenizer() {
+  static const Tokenizer tokenizer = tokenizer_for(description_for(*fitted(walk())));
+  return tokenizer;
+}
+
+inline Clip decode(const Tokenizer& tokenizer, const Encoded& encoded) {
+  return tokenizer.restore(encoded, make_cpu_engine(tokenizer.model)->decode({&encoded.tokens}, {}).front());
+}
+
+inline void run_bvh(std::string_view text) {
+  std::vector<std::string> warnings;
+  const Bvh bvh = parse_bvh(text, warnings);
+  const Bvh again = parse_bvh(bvh_text(bvh.skeleton, bvh.frame_time, bvh.frames), warnings);
+  require(again.frames == bvh.frames && again.skeleton == bvh.skeleton);
+}
+
+inline void run_mesh(const Mesh& mesh) {
+  const Mesh obj = parse_obj(obj_text(mesh.vertices.values(), mesh.topology));
+  const Mesh ply = parse_ply(ply_bytes(mesh.vertices.values(), mesh.topology));
+  require(obj.vertices == mesh.vertices && ply.vertices == mesh.vertices &&
+          ply.topology.corners == mesh.topology.corners);
+}
+
+inline void run_pth(std::string_view bytes) {
+  Pth pth(bytes);
+  pth.tensors();
+  const std::vector<std::string> keys = pth.keys();
+  for (size_t i = 0; i < std::min<size_t>(keys.size(), 8); ++i) pth.tensors(keys[i]);
+}
+
+/// The input is the pickle inside an archive, whose checksums would stop nearly every mutation.
+inline void run_pickle(std::string_view bytes) {
+  ZipMembers members{{"a/data.pkl", std::string(bytes)}};
+  for (int key = 0; key < 8; ++key) members[concat("a/data/", key)] = std::string(96, '\1');
+  run_pth(zip_bytes(members));
+}
+
+/// The input is a file's sections, for the same reason; or, if it starts as one does, a whole file.
+inline void run_ktk(std::string_view sections) {
+  ByteWriter file;
+  file.put_bytes("\x89KTK\x01");
+  file.put(walk_tokenizer().model.info().hash);
+  file.put_varint(sections.size());
+  file.put_bytes(sections);
+  file.put(static_cast<uint32_t>(hash_bytes(file.bytes())));
+  const Encoded encoded = walk_tokenizer().accept(parse_ktk(sections.starts_with('\x89') ? sections : file.bytes()));
+  if (encoded.framing.frames() < 500) decode(walk_tokenizer(), encoded);  // longer is only slower
+}
+
+/// The input is a model's description.
+inline void run_model(std::string_view text) {
+  const Tokenizer tokenizer = tokenizer_for(parse_json(text));
+  tokenizer.preprocessing();
+  const Clip clip = decode(tokenizer, tokenizer.accept(Tokens({3, 1})));
+  tokenizer.representation->compare(clip, clip);
+}
+
+inline std::string ktk_seed() {
+  const Tokenizer& tokenizer = walk_tokenizer();
+  Bvh other = synthetic_clip(Activity::kTurn, 2, 12);
+  Extracted clip = tokenizer.extract({std::move(other.frames), other.frame_time, std::move(other.skeleton)}, false);
+  clip.framing.container = {".npz", "key", {3}, false, {{"betas", "bytes"}}};
+  const Tokens tokens({clip.frames.rows(), 1});
+  const Array<float> decoded = make_cpu_engine(tokenizer.model)->decode({&tokens}, {}).front();
+  const std::string file =
+      ktk_bytes({tokenizer.model.info().hash, clip.framing, tokens, tokenizer.root_track(clip, decoded, 2000)});
+  ByteReader in(file);
+  in.get_bytes(13);
+  return std::string(in.get_bytes(in.get_varint()));
+}
+
+inline std::vector<Target> targets(const fs::path& fixtures) {
+  const auto file = [&](const char* name) { return std::string(MappedFile(fixtures / name).bytes()); };
+  const auto pickle_of = [&](const std::string& name) {
+    return ZipReader(file((name + ".pth").c_str())).read(name + "/data.pkl");
+  };
+  const std::string obj = "v 0 0 0\nv 1 0 0\nv 0 1 0\nv 1 1 .5\nvt 0 1\nvt 1 0\n# note\nf 1/1/1 2/2 \\\n-2//1 4\n";
+  const Mesh mesh = parse_obj(obj);
+  const Array<float> array({2, 2, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13});
+  const Clip clip = walk();
+  const auto model_of = [](const Clip& example) { return json_text(description_for(*fitted(example))); };
+  return {
+      {"bvh",
+       run_bvh,
+       {bvh_text(clip.skeleton, clip.frame_time, clip.values.slice(0, 1)),
+        "HIERARCHY ROOT a { OFFSET 0 0 0 CHANNELS 1 Xrotation End Site { OFFSET 0 1 0 } }\nMOTION Frames: 2 Frame "
+        "Time: .1\n1\n2\n"}},
+      {"npy",
+       [](std::string_view bytes) { read_npy_clip(bytes); },
+       {npy_bytes(array), ZipReader(file("types.npz")).read("f2_big_fortran.npy")}},
+      {"npz",
+       [](std::string_view bytes) { npz_clip_bytes(read_npz_clip(bytes, {})); },
+       {file("smplh.npz"), npz_clip_bytes({array})}},
+      {"safetensors",
+       [](std::string_view bytes) { parse_safetensors(bytes); },
+       {safetensors_bytes({{"a", array}}, {{"k", "v"}})}},
+      {"pth", run_pth, {file("legacy_cuda.pth"), pth_bytes({{{"a", array}}})}},
+      {"pickle", run_pickle, {pickle_of("zip"), pickle_of("protocol5")}},
+      {"obj", [](std::string_view text) { run_mesh(parse_obj(text)); }, {obj}},
+      {"ply",
+       [](std::string_view bytes) { run_mesh(parse_ply(bytes)); },
+       {ply_bytes(mesh.vertices.values(), mesh.topology),
+        "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty short y\nproperty double z\n"
+        "element face 1\nproperty list uchar int vertex_index\nend_header\n1 2 3\n3 0 0 0\n"}},
+      {"ktk", run_ktk, {ktk_seed()}},
+      {"model",
+       run_model,
+       {model_of(clip), model_of({array}),
+        model_of({.values = {{1, 4, 3}, {array.values().begin(), array.values().end()}},
+                  .topology = mesh.topology,
+                  .container = {".obj"}}),
+        model_of({.values = Array<float>({2, 9}), .axis_angle = true})}},
+  };
+}
+
+}  // namespace kinetok::fuzz
