@@ -33,7 +33,7 @@ function(kinetok_module name)
   add_library(kinetok::${name} ALIAS ${target})
   kinetok_configure(${target})
   # Most of a file's compile time goes on the headers that all of them include.
-  if(name MATCHES "base|motion|runtime|train_support" OR ARG_TORCH)
+  if(NOT name STREQUAL "kernels")
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 16)
   endif()
   target_compile_features(${target} PUBLIC cxx_std_20)

@@ -24,6 +24,7 @@ endfunction()
 
 kinetok_test_program(kinetok_tests base formats kernels motion clips runtime bitstream codec report apps)
 target_link_libraries(kinetok_tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
+set_target_properties(kinetok_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 
 if(KINETOK_TORCH)
   kinetok_test_program(kinetok_torch_tests dist nn data train)

@@ -25,7 +25,7 @@ void use_own_splits(Corpus& corpus) {
   const auto in = [](const char* split) { return [split](const FoundFile& file) { return file.split == split; }; };
   if (std::ranges::none_of(corpus.train, in("train"))) return;
   std::ranges::copy_if(corpus.train, std::back_inserter(corpus.val), in("val"));
-  std::erase_if(corpus.train, std::not_fn(in("train")));
+  corpus.unused = static_cast<int64_t>(std::erase_if(corpus.train, std::not_fn(in("train")))) - std::ssize(corpus.val);
 }
 
 void use_val_root(Corpus& corpus, const CorpusOptions& options) {
@@ -88,7 +88,7 @@ Clip Corpus::read(const FoundFile& file) const {
 std::vector<Array<float>> Corpus::sequences(const FoundFile& file) const {
   Clip clip = read(file);
   if (capture_format_of(file.path) == "face") {
-    blank_missing_faces(clip.values, missing_face_frames(file.path, clip.values.rows()), mean);
+    blank_missing_faces(clip.values, missing_face_frames(file.path, clip.values.rows()), missing_face);
   }
   return representation->training_sequences(clip);
 }
@@ -122,6 +122,7 @@ Corpus list_corpus(const CorpusOptions& options) {
   if (is_mesh_extension(extension_of(corpus.train.front().relative))) corpus.preset = "mesh";
   if (const fs::path source = statistics_source(corpus, options); !source.empty()) {
     Statistics statistics = read_statistics(source, options.data_format);
+    corpus.missing_face = statistics.mean;
     corpus.mean = std::move(statistics.mean);
     corpus.scale = std::move(statistics.scale);
   }
@@ -137,8 +138,9 @@ void survey_corpus(Corpus& corpus, const CorpusOptions& options, const Notes& no
          corpus.train.empty() ? ", and none is left to train on" : "; --skip_bad goes on without them");
   }
   for (const std::string& problem : problems) notes.warn("skipped " + problem);
-  if (!corpus.mean.empty()) {
-    const fs::path source = statistics_source(corpus, options);
+  if (corpus.unused > 0)
+    notes.info(concat("left out ", count_text(corpus.unused, "clip"), " in neither the train nor the val split"));
+  if (const fs::path source = statistics_source(corpus, options); !source.empty()) {
     if (std::ssize(corpus.mean) != corpus.representation->features()) {
       fail(source, ": expected statistics for the clips' ", corpus.representation->features(), " features, found ",
            corpus.mean.size());

@@ -12,7 +12,6 @@
 #include "motion/resampler.h"
 
 namespace kinetok {
-namespace {
 
 /// What both directions need.
 struct Performer {
@@ -40,8 +39,6 @@ struct Performer {
   double fps;
   Pose pose;
 };
-
-}  // namespace
 
 struct PoseEncoder::State : Performer {
   State(const Codec& codec, const PoseStreamOptions& options)

@@ -8,8 +8,6 @@
 namespace kinetok {
 namespace {
 
-using enum Pickled::Kind;
-
 class Machine {
  public:
   Machine(ByteReader& in, std::deque<Pickled>& nodes) : in_(in), nodes_(nodes) {}
@@ -26,6 +24,8 @@ class Machine {
   }
 
  private:
+  using enum Pickled::Kind;
+
   template <class... Parts>
   [[noreturn]] void fail_here(const Parts&... parts) const {
     fail("pickle byte ", in_.position(), ": ", parts...);
@@ -197,18 +197,18 @@ const Pickled& Pickled::at(size_t index) const {
 }
 
 int64_t Pickled::as_integer() const {
-  if (kind != kInteger) fail("expected a pickled integer, found another kind of value");
+  if (kind != Kind::kInteger) fail("expected a pickled integer, found another kind of value");
   return integer;
 }
 
 std::string_view Pickled::as_text() const {
-  if (kind != kText && kind != kBytes) fail("expected a pickled string, found another kind of value");
+  if (kind != Kind::kText && kind != Kind::kBytes) fail("expected a pickled string, found another kind of value");
   return text;
 }
 
 std::string_view Pickled::name() const {
-  const Pickled& global = kind == kCall ? *callee : *this;
-  return global.kind == kGlobal ? global.items[1]->text : std::string_view();
+  const Pickled& global = kind == Kind::kCall ? *callee : *this;
+  return global.kind == Kind::kGlobal ? global.items[1]->text : std::string_view();
 }
 
 const Pickled& PickleReader::read(ByteReader& in) {

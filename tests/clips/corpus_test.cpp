@@ -88,6 +88,7 @@ TEST(DataFolders, HumanMl3dUsesItsListsAndStatistics) {
     const Corpus corpus = surveyed({root});
     EXPECT_THAT(names_of(corpus.train), ElementsAre(testing::EndsWith("000001.npy"), testing::EndsWith("M000001.npy")));
     EXPECT_THAT(names_of(corpus.val), ElementsAre(testing::EndsWith("000002.npy")));
+    EXPECT_EQ(corpus.unused, 2);
     EXPECT_EQ(corpus.mean, std::vector(263, 2.0F));
     EXPECT_EQ(corpus.scale, std::vector(263, 3.0F));
     EXPECT_EQ(corpus.representation->fps(), 20);

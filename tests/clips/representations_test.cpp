@@ -14,7 +14,7 @@ std::shared_ptr<const Representation> stored(const CorpusOptions& options) {
 }
 
 /// The largest error of clip to features to clip, as a share of the skeleton's height.
-double feature_loss(const fs::path& path) {
+double share_lost(const fs::path& path) {
   const Clip clip = read_clip(path);
   const auto representation = stored({.data_root = path, .rig = {.fps = snapped_fps(clip.frame_time)}});
   const double height = dynamic_cast<const SkeletonRepresentation&>(*representation).layout().height_mm;
@@ -36,7 +36,7 @@ TEST(Skeletons, AnAnimalWithEveryRotationOrderSurvives) {
   }
   const Scratch data;
   write_clip(data / "snake.bvh", clip);
-  EXPECT_LT(feature_loss(data / "snake.bvh"), 1e-4);
+  EXPECT_LT(share_lost(data / "snake.bvh"), 1e-4);
 }
 
 TEST(Skeletons, ACalibrationPoseKeepsWhatOnlyItMoves) {
@@ -46,13 +46,13 @@ TEST(Skeletons, ACalibrationPoseKeepsWhatOnlyItMoves) {
   const Scratch data;
   write_clip(data / "raw.bvh", clip);
   ASSERT_FALSE(stored({data / "raw.bvh"})->extract(clip).framing.opening_held.empty());
-  EXPECT_LT(feature_loss(data / "raw.bvh"), 1e-4);
+  EXPECT_LT(share_lost(data / "raw.bvh"), 1e-4);
 }
 
 TEST(Skeletons, EveryExportersFileSurvives) {
   if (!real_data()) GTEST_SKIP() << "KINETOK_DATA is not set";
   for (const FoundFile& file : find_files({*real_data() / "bvh_exporters"}, {".bvh"})) {
-    const double loss = feature_loss(file.path);
+    const double loss = share_lost(file.path);
     RecordProperty(file.relative.stem().string(), number_text(loss));
     EXPECT_LT(loss, 1e-4) << file.path;
   }
