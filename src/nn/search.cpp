@@ -28,7 +28,7 @@ torch::Tensor nearest_codes(const torch::Tensor& vectors, const torch::Tensor& c
     auto* out = ids.data_ptr<int32_t>();
     // at::parallel_for is inline and would need us to be built with LibTorch's OpenMP. This reaches its threads
     // without.
-    at::TensorIterator::nullary_op(ids).for_each(
+    at::TensorIterator::borrowing_nullary_op(ids).for_each(
         [&](char** data, const int64_t* /*strides*/, int64_t count, int64_t /*one*/) {
           auto* part = reinterpret_cast<int32_t*>(data[0]);
           kernels::nearest_codes(in + (part - out) * width, count, packed, part);
