@@ -34,6 +34,10 @@ if(KINETOK_TORCH)
 endif()
 
 add_subdirectory(apps)
+kinetok_optimize_lightly(kinetok_codec kinetok_report kinetok_commands)
+if(KINETOK_TORCH)
+  kinetok_optimize_lightly(kinetok_train_support kinetok-torch)
+endif()
 
 if(KINETOK_TESTS)
   enable_testing()

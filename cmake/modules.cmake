@@ -11,6 +11,13 @@ function(kinetok_configure target)
   endif()
 endfunction()
 
+# For code that only hands work to other code. It compiles much faster so, and runs no slower.
+function(kinetok_optimize_lightly)
+  foreach(target ${ARGN})
+    target_compile_options(${target} PRIVATE $<$<CONFIG:Release,RelWithDebInfo>:-O1>)
+  endforeach()
+endfunction()
+
 # kinetok_precompiled(<name> <library>...): a target whose header cmake/precompiled/<name>.h others reuse.
 function(kinetok_precompiled name)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")

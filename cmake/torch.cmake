@@ -31,12 +31,10 @@ else()
 endif()
 
 kinetok_precompiled(torch torch)
-# This code only calls LibTorch's operators, where the time goes, and compiles much faster with light optimisation.
-set(KINETOK_TORCH_OPTIMIZATION $<$<NOT:$<CONFIG:Debug>>:-O1>)
-target_compile_options(kinetok_precompiled_torch PRIVATE ${KINETOK_TORCH_OPTIMIZATION})
+kinetok_optimize_lightly(kinetok_precompiled_torch)
 
 function(kinetok_use_torch target)
   target_link_libraries(${target} PUBLIC torch)
-  target_compile_options(${target} PRIVATE ${KINETOK_TORCH_OPTIMIZATION})
+  kinetok_optimize_lightly(${target})
   target_precompile_headers(${target} REUSE_FROM kinetok_precompiled_torch)
 endfunction()

@@ -11,9 +11,9 @@ double twist_about(const Quat& rotation, int axis) {
 }
 
 double HeadingTracker::next(const Quat& rotation) {
-  // Squared cosines of half of 110 and 140 degrees.
+  // Squared cosines of half of 110 and 150 degrees.
   constexpr double kTwistOnly = 0.329;
-  constexpr double kCarriedOnly = 0.117;
+  constexpr double kCarriedOnly = 0.067;
   const double uprightness = rotation.w * rotation.w + rotation.v[up_axis_] * rotation.v[up_axis_];
   const double twist = twist_about(rotation, up_axis_);
   if (!previous_ || uprightness >= kTwistOnly) {

@@ -75,13 +75,15 @@ TEST(Euler, JointsWithOneOrTwoAxesKeepTheirAngles) {
 }
 
 TEST(Heading, StaysSmoothThroughACartwheelThatIsNotQuiteStraight) {
+  // The plain twist swings by 2.9 and 1.3 radians in one frame of the last two. A cartwheel that leans does turn the
+  // body a little, and that much must be caught up.
   for (const double lean : {0.0, 0.02, -0.2}) {
     HeadingTracker tracker(1);
     double heading = 1;
     for (int t = 0; t <= 40; ++t) {
       const Quat rotation = Quat::about(1, 1) * Quat::about(0, lean) * Quat::about(2, 2 * kPi * t / 40);
       const double next = tracker.next(rotation);
-      EXPECT_LT(std::abs(wrap_angle(next - heading)), 0.25) << lean << " at " << t;
+      EXPECT_LT(std::abs(wrap_angle(next - heading)), 2 * std::abs(lean) + 1e-9) << lean << " at " << t;
       heading = next;
     }
     EXPECT_NEAR(heading, 1, 1e-9);
