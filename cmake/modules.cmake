@@ -18,17 +18,6 @@ function(kinetok_optimize_lightly)
   endforeach()
 endfunction()
 
-# kinetok_precompiled(<name> <library>...): a target whose header cmake/precompiled/<name>.h others reuse.
-function(kinetok_precompiled name)
-  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
-  add_library(kinetok_precompiled_${name} OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
-  kinetok_configure(kinetok_precompiled_${name})
-  target_link_libraries(kinetok_precompiled_${name} PRIVATE ${ARGN})
-  target_precompile_headers(kinetok_precompiled_${name} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/${name}.h)
-endfunction()
-
-kinetok_precompiled(standard)
-
 # kinetok_module(<name> [TORCH] SOURCES <file>... [USES <module>...] [LIBRARIES <private target>...])
 #
 # Makes kinetok::<name>. A module can use only modules that are already defined, so dependencies run one way, and one
@@ -56,7 +45,5 @@ function(kinetok_module name)
   if(ARG_TORCH)
     set_target_properties(${target} PROPERTIES KINETOK_NEEDS_TORCH ON)
     kinetok_use_torch(${target})
-  else()
-    target_precompile_headers(${target} REUSE_FROM kinetok_precompiled_standard)
   endif()
 endfunction()

@@ -30,7 +30,12 @@ else()
   find_package(Torch CONFIG REQUIRED PATHS ${KINETOK_TORCH_DIR} NO_DEFAULT_PATH)
 endif()
 
-kinetok_precompiled(torch torch)
+# The modules share this target's precompiled header.
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
+add_library(kinetok_precompiled_torch OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+kinetok_configure(kinetok_precompiled_torch)
+target_link_libraries(kinetok_precompiled_torch PRIVATE torch)
+target_precompile_headers(kinetok_precompiled_torch PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/torch.h)
 kinetok_optimize_lightly(kinetok_precompiled_torch)
 
 function(kinetok_use_torch target)
