@@ -4,7 +4,7 @@ set -euo pipefail
 source "$(dirname "$0")/lib/toolchain.sh"
 
 conda_tool >/dev/null || die "the linters are installed with micromamba, mamba or conda, and there is none"
-conda_environment "$cache/env-lint" clang-tools=22 ruff mypy shellcheck numpy
+conda_environment "$cache/env-lint" clang=22 clang-tools=22 ruff mypy shellcheck numpy
 export PATH=$cache/env-lint/bin:$PATH
 cd "$root"
 

@@ -87,7 +87,9 @@ def generators(module: ModuleType) -> Tensors:
         for index, batch in enumerate(batches):
             if len(batch[2]) > 0:  # the reference goes on with empty batches
                 names = (f"{case}.{index}.{name}" for name in ("cameras", "targets", "inputs"))
-                arrays.update((name, array.copy()) for name, array in zip(names, batch, strict=True) if array is not None)
+                arrays.update(
+                    (name, array.copy()) for name, array in zip(names, batch, strict=True) if array is not None
+                )
 
     def ranks(rank: int, count: int, drop_last: bool = False) -> SimpleNamespace:
         return SimpleNamespace(rank=rank, num_gpus=count, sampler=True, drop_last=drop_last)

@@ -45,7 +45,9 @@ def main() -> None:
         two, _ = train(program, clips, work / "two", 2)
         _, tenfold = train(program, work / "tenfold", work / "large", 1)
     print(f"steps a second: {one:.1f} on 1 rank, {two:.1f} on 2; throughput {2 * two / one:.2f}x")
-    print(f"peak anonymous memory: {memory:.0f} MB, and {tenfold:.0f} MB on 10x the clips ({tenfold / memory - 1:+.0%})")
+    print(
+        f"peak anonymous memory: {memory:.0f} MB, and {tenfold:.0f} MB on 10x the clips ({tenfold / memory - 1:+.0%})"
+    )
 
 
 if __name__ == "__main__":

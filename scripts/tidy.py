@@ -61,7 +61,10 @@ def standard_library(compiler: str) -> list[str]:
     listing = subprocess.run([compiler, "-xc++", "-E", "-v", os.devnull], capture_output=True, text=True, check=True)
     folders = listing.stderr.split("<...> search starts here:")[1].split("End of search list")[0].split()
     library = [folder for folder in folders if "c++" in folder or "/lib/gcc/" not in os.path.normpath(folder)]
-    return ["-nostdlibinc", *(f"-idirafter{folder}" if "c++" not in folder else f"-isystem{folder}" for folder in library)]
+    return [
+        "-nostdlibinc",
+        *(f"-idirafter{folder}" if "c++" not in folder else f"-isystem{folder}" for folder in library),
+    ]
 
 
 def check(unit: Unit, cache: Path, settings: bytes) -> bool:

@@ -44,7 +44,7 @@ class ByteReader {
   template <class T>
   T get() {
     T value;
-    std::memcpy(&value, get_bytes(sizeof(T)).data(), sizeof(T));
+    get_bytes(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
   std::string_view get_bytes(uint64_t count);

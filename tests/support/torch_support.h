@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ATen/Parallel.h>
 #include <torch/cuda.h>
 
 #include <barrier>
@@ -47,6 +48,7 @@ class OnDevice : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override {
     torch::manual_seed(0);
+    at::set_num_threads(1);  // tests run side by side
     if (GetParam() == "cpu_as_cuda") path_.emplace();
     if (GetParam() != "cuda") return;
     ASSERT_TRUE(torch::cuda::is_available() || std::getenv("KINETOK_REQUIRE_CUDA") == nullptr);

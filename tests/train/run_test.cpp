@@ -73,9 +73,11 @@ TEST_P(Killed, TwentyTimesARunEndsAsIfItNeverWas) {
   int during_saves = 0;
   for (uint64_t kills = 0; kills < 20; ++kills) {
     Process process(command("killed", flags));
-    const size_t logged = read_text(folder / "killed/run.log").size();
-    await(process, [&] { return read_text(folder / "killed/run.log").size() > logged; });
-    std::this_thread::sleep_for(std::chrono::microseconds(random_bits({kills}) % 60'000));
+    // The first kill comes before there is a checkpoint, and each later one soon after the run has got further.
+    const fs::path watched = folder / "killed" / (kills == 0 ? "run.log" : kLastCheckpoint);
+    const std::string before = read_text(watched);
+    await(process, [&] { return read_text(watched) != before; });
+    std::this_thread::sleep_for(std::chrono::microseconds(random_bits({kills}) % 20'000));
     if (kills % 2 == 1) await(process, saving);
     kill(-process.pid(), SIGKILL);
     ASSERT_EQ(process.wait().status, 128 + SIGKILL) << process.log();

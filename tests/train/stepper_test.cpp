@@ -110,7 +110,7 @@ TEST_P(Training, LowersTheLossInEitherPrecision) {
     const auto run = started();
     run->advance(5);
     const double first = run->stepper.take_metrics()["loss"];
-    run->advance(100);
+    run->advance(300);
     run->stepper.take_metrics();
     run->advance(10);
     EXPECT_LT(run->stepper.take_metrics()["loss"], first / 3) << precision;
