@@ -8,6 +8,7 @@ import contextlib
 import importlib
 import io
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
@@ -24,7 +25,7 @@ def prefixed(prefix: str, tensors: Tensors) -> Tensors:
     return {prefix + name: tensor.detach().float().clone().contiguous() for name, tensor in tensors.items()}
 
 
-def with_live_codebooks(model: Any, spread: float) -> Any:
+def with_live_codebooks(model: torch.nn.Module, spread: float) -> torch.nn.Module:
     """Initialised, with expiry off: the state in which the reference's training step is right."""
     for module in model.modules():
         if hasattr(module, "embed_avg"):
@@ -36,7 +37,7 @@ def with_live_codebooks(model: Any, spread: float) -> Any:
     return model
 
 
-def gradients(model: Any) -> Tensors:
+def gradients(model: torch.nn.Module) -> Tensors:
     return {name: parameter.grad for name, parameter in model.named_parameters() if parameter.grad is not None}
 
 
@@ -79,11 +80,11 @@ def generators(module: ModuleType) -> Tensors:
     inputs = [random.randn(length, 4, 2).astype(np.float32) for length in lengths]
     targets = [random.randn(length, 3, 3).astype(np.float32) for length in lengths]
     cameras = [random.randn(9).astype(np.float32) for _ in lengths]
-    arrays = {}
+    arrays: Tensors = {}
     for name, stream in (("inputs", inputs), ("targets", targets), ("cameras", cameras)):
         arrays |= {f"clip.{index}.{name}": clip for index, clip in enumerate(stream)}
 
-    def keep(case: str, batches: Any) -> None:
+    def keep(case: str, batches: Iterable[tuple[Any, ...]]) -> None:
         for index, batch in enumerate(batches):
             if len(batch[2]) > 0:  # the reference goes on with empty batches
                 names = (f"{case}.{index}.{name}" for name in ("cameras", "targets", "inputs"))

@@ -4,6 +4,7 @@ set -euo pipefail
 source "$(dirname "$0")/lib/toolchain.sh"
 
 choose_toolchain
+# shellcheck disable=SC2119  # the arguments are for kinetok
 configure
 compile kinetok kinetok-torch
 exec "$build/bin/kinetok" "${@:---help}"

@@ -23,9 +23,9 @@ std::string run_demo(const fs::path& folder, const Json& flags) {
             {"out_dir", (folder / "run").string()},
             {"code_dim", 256},
             {"warm_up_iter", 100},
-            {"total_iter", 2400},
-            {"print_iter", 250},
-            {"eval_iter", 500}};
+            {"total_iter", 1500},
+            {"print_iter", 200},
+            {"eval_iter", 400}};
   keys.update(flags);
   const Config config = resolve_config("temporal_vertex", keys, /*resume=*/false);
   if (std::error_code ignored; fs::exists(folder, ignored) && !fs::is_empty(folder, ignored)) {
