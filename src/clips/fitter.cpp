@@ -57,7 +57,8 @@ class AxisAngleFitter : public Fitter {
   }
 
   std::shared_ptr<const Representation> fit(const Notes& notes) override {
-    notes.info(concat("axis-angle poses of ", count_text(std::ssize(rig_), "joint"), ", on ",
+    notes.info(concat("axis-angle poses of ", count_text(std::ssize(rig_), "joint"),
+                      ", with trans in metres unless unit_mm is set, on ",
                       measured_ ? "the given skeleton" : "a stand-in skeleton; errors are in degrees"));
     return std::make_shared<AxisAngleRepresentation>(survey_.fit(notes), measured_);
   }
@@ -65,7 +66,6 @@ class AxisAngleFitter : public Fitter {
  private:
   static RigOptions completed(RigOptions options) {
     options.unit_mm = options.unit_mm.value_or(1000);
-    options.position_channels = "replace";
     return options;
   }
 

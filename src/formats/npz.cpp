@@ -19,7 +19,11 @@ std::string Npz::read(const std::string& key) const {
 
 std::string npz_bytes(ZipMembers arrays) {
   ZipMembers members;
-  for (auto& [key, bytes] : arrays) members[key + ".npy"] = std::move(bytes);
+  while (!arrays.empty()) {
+    auto member = arrays.extract(arrays.begin());
+    member.key() += ".npy";
+    members.insert(std::move(member));
+  }
   return zip_bytes(members);
 }
 
