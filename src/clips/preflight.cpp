@@ -115,6 +115,7 @@ class Inspection {
 
 std::string Preflight::summary() const {
   std::vector<std::string> rates;
+  rates.reserve(clips_at_rate.size());
   for (const auto& [rate, count] : clips_at_rate) rates.push_back(concat(count, " at ", rate, " fps"));
   return concat(count_text(clips, "clip"), " (", join(rates, ", "), "), ", count_text(frames, "frame"), ", ",
                 fixed_text(seconds, 1), " s, ", count_text(rigs, "rig"));
