@@ -43,7 +43,7 @@ class ByteReader {
 
   template <class T>
   T get() {
-    T value;
+    T value{};
     get_bytes(sizeof(T)).copy(reinterpret_cast<char*>(&value), sizeof(T));
     return value;
   }
