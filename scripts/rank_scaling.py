@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure training throughput on 1 and 2 single-threaded ranks, and peak anonymous memory on 1x and 10x the clips.
 
-usage: rank_scaling.py KINETOK CLIPS_FOLDER
+usage: rank_scaling.py KINETOK CLIPS_FOLDER [--KEY VALUE]...
 """
 
 import json
@@ -21,7 +21,7 @@ def anonymous_kb(pid: int) -> int:
 def train(program: str, clips: Path, out: Path, ranks: int) -> tuple[float, float]:
     """Returns steps a second, and the first process's peak anonymous memory in MB."""
     flags = f"--nproc {ranks} --threads 1 --warm_up_iter 0 --total_iter 200 --print_iter 20".split()
-    command = [program, "train", "--data_root", str(clips), "--out_dir", str(out), *flags]
+    command = [program, "train", "--data_root", str(clips), "--out_dir", str(out), *flags, *sys.argv[3:]]
     peak = 0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
