@@ -111,6 +111,7 @@ void RigSurvey::settle_timing(PoseLayout& layout, const Notes& notes) const {
   layout.fps = options_.fps.value_or(commonest / std::max(1.0, std::round(commonest / 30)));
   layout.skip_frames = options_.skip_frames;
   std::vector<std::string> rates;
+  rates.reserve(clips_at_rate_.size());
   for (const auto& [rate, clips] : clips_at_rate_) rates.push_back(concat(count_text(clips, "clip"), " at ", rate));
   notes.info(concat("fps ", layout.fps, origin(options_.fps.has_value()), ": ", join(rates, ", ")));
   notes.info(options_.skip_frames ? concat("skip_frames ", *options_.skip_frames, " (given)")

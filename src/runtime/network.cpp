@@ -27,7 +27,8 @@ class TensorSource {
 
   const Array<float>& take(const std::string& name, const Shape& shape) {
     const Array<float>& tensor = file_.tensor(name, shape);
-    if ((unused_values_ -= tensor.size()) < 0) fail("tensor ", quote(name), " is used more than once");
+    unused_values_ -= tensor.size();
+    if (unused_values_ < 0) fail("tensor ", quote(name), " is used more than once");
     if (!std::ranges::all_of(tensor.values(), [](float value) { return std::isfinite(value); })) {
       fail("tensor ", quote(name), " holds values that are not finite");
     }
