@@ -9,7 +9,7 @@ namespace kinetok::train {
 
 torch::Device choose_device(const std::string& name, int local_rank) {
   if (name == "cpu") return torch::kCPU;
-  const auto count = static_cast<int>(torch::cuda::device_count());
+  const auto count = static_cast<unsigned char>(torch::cuda::device_count());
   if (count == 0) {
     fail("--device cuda: ", at::detail::getCUDAHooks().hasCUDART()
                                 ? "no GPU is visible"

@@ -8,7 +8,7 @@
 namespace kinetok::train {
 namespace {
 
-const fs::path& made(const fs::path& folder) {
+fs::path made(const fs::path& folder) {
   make_folder(folder);
   return folder;
 }
