@@ -28,7 +28,7 @@ endforeach()
 
 if(KINETOK_TORCH)
   include(cmake/torch.cmake)
-  foreach(module dist nn data train)
+  foreach(module dist nn scene masks data train)
     add_subdirectory(src/${module})
   endforeach()
 endif()

@@ -13,28 +13,31 @@
 namespace kinetok {
 namespace {
 
-const std::map<std::string, std::string>& training_commands() {
+const std::map<std::string, std::string>& torch_commands() {
   static const std::map<std::string, std::string> commands{
       {"demo", "Make clips, train on them and round-trip a new one"},
       {"train", "Train a tokenizer on a folder of clips"},
+      {"mask", "Turn masks into PaliGemma's tokens, and back"},
+      {"lift", "Turn 2D keypoints into 3D poses"},
       {"bench", "Time training, encoding and decoding on this machine"}};
   return commands;
 }
 
 int parse_and_run(int argc, char** argv, const Program& program) {
   if (const char* name = std::getenv("KINETOK_ISA")) kernels::use_instruction_set(name);
-  if (!program.add_training_commands && argc > 1 && training_commands().contains(argv[1])) throw NeedsTorch{};
+  if (!program.add_torch_commands && argc > 1 && torch_commands().contains(argv[1])) throw NeedsTorch{};
 
   CLI::App app("Turns motion into discrete tokens and back.", "kinetok");
   app.set_version_flag("--version",
                        [] { return concat("kinetok " KINETOK_VERSION " (", kernels::instruction_set(), ")"); });
   app.require_subcommand(1);
-  if (program.add_training_commands) {
-    program.add_training_commands(app);
+  std::map<std::string, TaskCommands> tasks;
+  if (program.add_torch_commands) {
+    tasks = program.add_torch_commands(app);
   } else {
-    for (const auto& [name, description] : training_commands()) app.add_subcommand(name, description);
+    for (const auto& [name, description] : torch_commands()) app.add_subcommand(name, description);
   }
-  add_model_commands(app, program);
+  add_model_commands(app, program, tasks);
 
   if (argc > 1 && argv[1][0] != '-') {
     std::vector<std::string> names;
@@ -57,8 +60,8 @@ int parse_and_run(int argc, char** argv, const Program& program) {
 
 }  // namespace
 
-CLI::App* add_training_command(CLI::App& app, const std::string& name) {
-  return app.add_subcommand(name, training_commands().at(name));
+CLI::App* add_torch_command(CLI::App& app, const std::string& name) {
+  return app.add_subcommand(name, torch_commands().at(name));
 }
 
 int run_program(int argc, char** argv, const Program& program) {

@@ -1,23 +1,22 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <string>
 #include <vector>
 
 #include "codec/engine.h"
-
-namespace CLI {  // NOLINT(readability-identifier-naming)
-class App;
-}
+#include "task_commands.h"
 
 namespace kinetok {
 
 /// What differs between the two programs. `kinetok` hands its whole command line to `kinetok-torch` wherever that one
 /// would use LibTorch.
 struct Program {
-  /// Adds `demo`, `train` and `bench`. Absent in `kinetok`.
-  std::function<void(CLI::App&)> add_training_commands;
+  /// Adds the subcommands that need LibTorch, and returns what they offer to `eval` and `export`, by the name of the
+  /// task. Absent in `kinetok`.
+  std::function<std::map<std::string, TaskCommands>(CLI::App&)> add_torch_commands;
   /// Absent in `kinetok`.
   std::function<std::unique_ptr<Engine>(const Model&, const std::string& device)> make_device_engine;
 };
@@ -26,12 +25,12 @@ struct Program {
 int run_program(int argc, char** argv, const Program& program);
 
 /// Adds a subcommand that `kinetok` lists and `kinetok-torch` runs.
-CLI::App* add_training_command(CLI::App& app, const std::string& name);
+CLI::App* add_torch_command(CLI::App& app, const std::string& name);
 
 /// Thrown to have `kinetok-torch` run the command.
 struct NeedsTorch {};
 
 /// Adds `export`, `encode`, `decode`, `eval` and `inspect`.
-void add_model_commands(CLI::App& app, const Program& program);
+void add_model_commands(CLI::App& app, const Program& program, const std::map<std::string, TaskCommands>& tasks);
 
 }  // namespace kinetok

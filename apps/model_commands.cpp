@@ -40,6 +40,18 @@ struct Arguments {
   std::vector<fs::path> input_paths() const { return {inputs.begin(), inputs.end()}; }
 };
 
+/// Runs `command` of the model's own task, unless it is a tokenizer of clips. Returns whether it did.
+bool hand_to_task(const Arguments& arguments, const std::map<std::string, TaskCommands>& tasks,
+                  std::function<void(const TaskArguments&)> TaskCommands::* command) {
+  const std::string task = task_of(arguments.model);
+  if (task == "codec") return false;
+  if (tasks.empty()) throw NeedsTorch{};
+  if (!tasks.contains(task)) fail(arguments.model, ": the model is for ", quote(task), "; use a newer kinetok");
+  (tasks.at(task).*command)({arguments.model, arguments.input_paths(), arguments.output, arguments.open().weights,
+                             arguments.device, arguments.threads, arguments.skip_bad, arguments.json});
+  return true;
+}
+
 /// An open model, and an engine for it on the device that was asked for.
 struct Session {
   Session(const Arguments& arguments, const Program& program)
@@ -233,15 +245,17 @@ void add_rate_flags(CLI::App& command, EncodeOptions& options) {
 
 }  // namespace
 
-void add_model_commands(CLI::App& app, const Program& program) {
+void add_model_commands(CLI::App& app, const Program& program, const std::map<std::string, TaskCommands>& tasks) {
   const auto arguments = std::make_shared<Arguments>();
 
   CLI::App* command = app.add_subcommand("export", "Write the model of a checkpoint or run as one file");
   command->add_option("source", arguments->model, "A checkpoint, a run folder, a model or a PyTorch .pth")->required();
-  command->add_option("-o,--output", arguments->output, "MODEL.safetensors, or MODEL.pth for PyTorch")->required();
+  command->add_option("-o,--output", arguments->output, "MODEL.safetensors, MODEL.pth, or a mask model's .npz")
+      ->required();
   add_open_flags(*command, *arguments);
   command->footer("Example: kinetok export run -o model.safetensors");
-  command->callback([arguments] {
+  command->callback([arguments, &tasks] {
+    if (hand_to_task(*arguments, tasks, &TaskCommands::export_model)) return;
     const uint64_t hash = export_model(arguments->model, arguments->output, arguments->open());
     std::cout << concat(arguments->output, ": model ", hash_text(hash), "\n");
   });
@@ -278,6 +292,11 @@ void add_model_commands(CLI::App& app, const Program& program) {
   command->add_option("--skeleton", arguments->skeleton, "A BVH skeleton, for AMASS-style errors in millimetres");
   command->add_flag("--json", arguments->json, "Print JSON, with figures for each clip too");
   command->footer("Example: kinetok eval -m model.safetensors clips/val");
+  command->callback([arguments, &program, &tasks] {
+    if (hand_to_task(*arguments, tasks, &TaskCommands::eval)) return;
+    Session session(*arguments, program);
+    eval(*arguments, session);
+  });
 
   command = app.add_subcommand("inspect", "Describe a model, a run, a .ktk file or clips");
   command->add_option("path", arguments->model, "A file or a folder")->required();

@@ -39,10 +39,10 @@ void run_train(const Arguments& arguments, const Json& flags) {
     std::cout << outcome << '\n';
 }
 
-void add_training_commands(CLI::App& app, Arguments& arguments) {
+std::map<std::string, TaskCommands> add_torch_commands(CLI::App& app, Arguments& arguments) {
   const auto add = [&](const std::string& name, const std::string& footer,
                        const std::function<void(const Json&)>& run) {
-    CLI::App* command = add_training_command(app, name);
+    CLI::App* command = add_torch_command(app, name);
     command->allow_extras()->footer(footer)->callback(
         [command, run] { run(train::parse_flags(command->remaining())); });
     return command;
@@ -68,6 +68,7 @@ void add_training_commands(CLI::App& app, Arguments& arguments) {
       ->check(CLI::IsMember({"pose", "mesh", "wide"}))
       ->capture_default_str();
   command->validate_positionals()->add_flag("--json", arguments.json, "Print JSON");
+  return {{"mask", add_mask_commands(app)}, {"lift", add_lift_commands(app)}};
 }
 
 }  // namespace
@@ -80,5 +81,5 @@ int main(int argc, char** argv) {
   kinetok::Arguments arguments{{argv, argv + argc}};
   return kinetok::run_program(
       argc, argv,
-      {[&](CLI::App& app) { kinetok::add_training_commands(app, arguments); }, kinetok::train::make_torch_engine});
+      {[&](CLI::App& app) { return kinetok::add_torch_commands(app, arguments); }, kinetok::train::make_torch_engine});
 }

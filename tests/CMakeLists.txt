@@ -27,7 +27,7 @@ target_link_libraries(kinetok_tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
 set_target_properties(kinetok_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 
 if(KINETOK_TORCH)
-  kinetok_test_program(kinetok_torch_tests dist nn data train)
+  kinetok_test_program(kinetok_torch_tests dist nn scene masks data train)
   target_link_libraries(kinetok_torch_tests PRIVATE kinetok::train)
   target_precompile_headers(kinetok_torch_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/torch.h)
   set_target_properties(kinetok_torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)

@@ -112,8 +112,13 @@ class CacheWriter {
 }  // namespace
 
 FeatureCache::FeatureCache(Corpus corpus, const CorpusOptions& options, const CacheOptions& cache, const Notes& notes)
-    : path_((cache.folder.empty() ? temporary_folder() : cache.folder) / cache_name(corpus, cache.settings)),
-      temporary_(cache.folder.empty()) {
+    : path_((cache.folder.empty() ? temporary_folder() : cache.folder) / cache_name(corpus, cache.settings)) {
+  if (cache.folder.empty()) {
+    release_temporary = [path = path_] {
+      unlink(path.c_str());
+      unlink(concat(path, ".lock").c_str());
+    };
+  }
   make_folder(path_.parent_path());
   const FileLock lock(concat(path_, ".lock"));
   lock.acquire();
@@ -157,12 +162,6 @@ void FeatureCache::read_index(const Notes& notes) {
   for (const auto& [warning, line] : index.at("notes").get<std::vector<std::pair<bool, std::string>>>()) {
     (warning ? notes.warn : notes.info)(line);
   }
-}
-
-void FeatureCache::release_temporary() const {
-  if (!temporary_) return;
-  unlink(path_.c_str());
-  unlink(concat(path_, ".lock").c_str());
 }
 
 }  // namespace kinetok::data

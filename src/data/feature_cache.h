@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -27,6 +28,8 @@ struct FeatureSet {
   std::vector<std::span<const float>> val;
   /// A hash of each clip's features, by its split and name.
   std::map<std::string, std::string> fingerprints;
+  /// Unlinks a temporary cache, which stays usable. Call it once every rank has opened it.
+  std::function<void()> release_temporary = [] {};
 };
 
 /// A feature set in one memory-mapped file, so that it need not fit in memory and the ranks of a
@@ -39,14 +42,11 @@ class FeatureCache : public FeatureSet {
   FeatureCache& operator=(const FeatureCache&) = delete;
   ~FeatureCache() { release_temporary(); }
 
-  /// Unlinks a temporary cache, which stays usable. Call it once every rank has opened it.
-  void release_temporary() const;
-
  private:
   void read_index(const Notes& notes);
 
   fs::path path_;
-  bool temporary_;
+
   std::unique_ptr<MappedFile> file_;
 };
 

@@ -79,11 +79,11 @@ Json run_bench(const std::string& shape, const Json& flags) {
   torch::manual_seed(0);
   const int64_t width = config.nb_joints.value_or(1);
   const Array<float> clip = to_array(torch::randn({kBenchFrames, width}));
-  const data::FeatureSet features{std::make_shared<ArrayRepresentation>(ArrayLayout{{width}}),
-                                  std::vector<float>(width, 0),
-                                  std::vector<float>(width, 1),
-                                  {clip.values()},
-                                  {clip.values()}};
+  const auto features = std::make_shared<data::FeatureSet>();
+  features->representation = std::make_shared<ArrayRepresentation>(ArrayLayout{{width}});
+  features->mean.assign(width, 0);
+  features->scale.assign(width, 1);
+  features->train = features->val = {clip.values()};
   const std::unique_ptr<Task> task = make_codec_task(config, features, dist::single_process(), device);
   Stepper stepper(config, *task, dist::single_process(), device);
 

@@ -28,13 +28,14 @@ torch::Tensor masked_loss(const torch::Tensor& decoded, const torch::Tensor& fra
 
 class CodecTask : public Task {
  public:
-  CodecTask(const Config& config, const data::FeatureSet& features, const dist::Group& group, torch::Device device)
+  CodecTask(const Config& config, std::shared_ptr<const data::FeatureSet> features, const dist::Group& group,
+            torch::Device device)
       : config_(config),
-        features_(features),
-        width_(features.representation->features()),
+        features_(std::move(features)),
+        width_(features_->representation->features()),
         device_(device),
         sharding_{.rank = group.rank(), .world_size = group.size(), .pin_memory = device.is_cuda()},
-        windows_(as_sequences(features.train, width_, std::numeric_limits<int32_t>::max()),
+        windows_(as_sequences(features_->train, width_, std::numeric_limits<int32_t>::max()),
                  {.batch_size = config.batch_size * config.grad_accum,
                   .chunk_length = (config.max_seq_length + config.frame_step() - 1) / config.frame_step(),
                   .seed = static_cast<uint32_t>(config.seed),
@@ -42,12 +43,12 @@ class CodecTask : public Task {
                   .endless = true,
                   .shift = true},
                  sharding_),
-        held_out_(as_sequences(features.val, width_, kLongestValidation), sharding_),
+        held_out_(as_sequences(features_->val, width_, kLongestValidation), sharding_),
         network_(make_architecture(config, width_)),
-        mean_(view_of(features.mean, {width_}).to(device)),
-        scale_(view_of(features.scale, {width_}).to(device)),
+        mean_(view_of(features_->mean, {width_}).to(device)),
+        scale_(view_of(features_->scale, {width_}).to(device)),
         physical_(
-            features.representation->distance_mm(Array<float>({1, width_}), Array<float>({1, width_})).has_value()) {
+            features_->representation->distance_mm(Array<float>({1, width_}), Array<float>({1, width_})).has_value()) {
     network_.module->to(device);
   }
 
@@ -103,9 +104,10 @@ class CodecTask : public Task {
       const torch::Tensor decoded = network_.forward(frames, {}).frames;
       loss += masked_loss(decoded, frames, clip.mask.to(device_)).item<double>();
       if (!physical_) continue;
-      distance += features_.representation->distance_mm(to_array(clip.inputs[0]), to_array(decoded[0] * scale_ + mean_))
-                      .value_or(0) *
-                  static_cast<double>(frames.size(1));
+      distance +=
+          features_->representation->distance_mm(to_array(clip.inputs[0]), to_array(decoded[0] * scale_ + mean_))
+              .value_or(0) *
+          static_cast<double>(frames.size(1));
     }
     const torch::Tensor sums = torch::tensor({loss, distance}, torch::device(device_).dtype(torch::kDouble));
     group.sum(sums);
@@ -122,15 +124,16 @@ class CodecTask : public Task {
     file.description.update({{"task", "codec"},
                              {"arch", config_.arch},
                              {"features", width_},
-                             {"representation", features_.representation->to_json()}});
+                             {"representation", features_->representation->to_json()}});
     return file;
   }
 
-  std::map<std::string, std::string> fingerprints() const override { return features_.fingerprints; }
+  std::map<std::string, std::string> fingerprints() const override { return features_->fingerprints; }
+  void on_ranks_ready() override { features_->release_temporary(); }
 
  private:
   Config config_;
-  const data::FeatureSet& features_;
+  std::shared_ptr<const data::FeatureSet> features_;
   int64_t width_;
   torch::Device device_;
   data::GeneratorOptions sharding_;
@@ -144,9 +147,9 @@ class CodecTask : public Task {
 
 }  // namespace
 
-std::unique_ptr<Task> make_codec_task(const Config& config, const data::FeatureSet& features, const dist::Group& group,
-                                      torch::Device device) {
-  return std::make_unique<CodecTask>(config, features, group, device);
+std::unique_ptr<Task> make_codec_task(const Config& config, std::shared_ptr<const data::FeatureSet> features,
+                                      const dist::Group& group, torch::Device device) {
+  return std::make_unique<CodecTask>(config, std::move(features), group, device);
 }
 
 }  // namespace kinetok::train

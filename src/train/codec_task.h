@@ -6,8 +6,8 @@
 
 namespace kinetok::train {
 
-/// Learning to reconstruct windows of feature frames. `features` must outlive the task.
-std::unique_ptr<Task> make_codec_task(const Config& config, const data::FeatureSet& features, const dist::Group& group,
-                                      torch::Device device);
+/// Learning to reconstruct windows of feature frames.
+std::unique_ptr<Task> make_codec_task(const Config& config, std::shared_ptr<const data::FeatureSet> features,
+                                      const dist::Group& group, torch::Device device);
 
 }  // namespace kinetok::train

@@ -12,42 +12,17 @@
 namespace kinetok::train {
 namespace {
 
-/// One key of one `Config`.
-struct Key {
-  std::string name;
-  KeyKind kind;
-  std::string help;
-  std::function<void(const Json&)> read;
-  std::function<Json()> write;
-};
-
-template <class T>
-Json json_of(const T& value) {
-  if constexpr (std::is_same_v<T, std::string>) {
-    return value.empty() ? Json() : Json(value);
-  } else if constexpr (requires { value.has_value(); }) {
-    return value ? Json(*value) : Json();
-  } else {
-    return value;
-  }
-}
-
-/// The one list of keys. It drives reading, writing and help.
+/// The one list of keys.
 std::vector<Key> keys_of(Config& c) {
-  std::vector<Key> keys;
-  KeyKind kind{};
-  const auto add = [&]<class T>(const char* name, T& field, const char* help, const Allowed& allowed = {}) {
-    keys.push_back({name, kind, help,
-                    [&field, allowed](const Json& json) {
-                      if (json.is_null()) field = T{};
-                      if (!json.is_null()) read_value(json, allowed, field);
-                    },
-                    [&field] { return json_of(field); }});
+  KeyList list;
+  KeyKind& kind = list.kind;
+  const auto add = [&](const char* name, auto& field, const char* help, const Allowed& allowed = {}) {
+    list.add(name, field, help, allowed);
   };
   const Allowed count{1, 1e9};
 
   kind = KeyKind::kModel;
-  add("arch", c.arch, "the architecture", {.choices = {"temporal_vertex"}});
+  add("arch", c.arch, "the architecture", {.choices = {"temporal_vertex", "mask", "lift"}});
   add("output_emb_width", c.output_emb_width, "latent width", {1, 16384});
   add("code_dim", c.code_dim, "codes in each level", {1, limits::kCodes});
   add("depth", c.depth, "residual levels", {1, limits::kLevels});
@@ -108,7 +83,10 @@ std::vector<Key> keys_of(Config& c) {
   add("dist_timeout", c.dist_timeout, "seconds to wait for other ranks", {1, 1e6});
   add("dataname", c.dataname, "a label");
   add("dataset", c.dataset, "a label");
-  return keys;
+
+  c.mask.add_keys(list);
+  c.lift.add_keys(list);
+  return std::move(list.keys);
 }
 
 Json keys_to_json(Config config, std::optional<KeyKind> kind) {

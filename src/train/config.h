@@ -7,6 +7,8 @@
 
 #include "base/json.h"
 #include "clips/corpus.h"
+#include "train/lift_config.h"
+#include "train/mask_config.h"
 
 namespace kinetok::train {
 
@@ -63,19 +65,14 @@ struct Config {
   std::string dataname;
   std::string dataset;
 
+  MaskConfig mask;
+  LiftConfig lift;
+
   int64_t last_step() const { return warm_up_iter + total_iter; }
   int64_t frame_step() const { return add_frame_cond == 1.0 ? 30 : 1; }
   /// For a step counted from 1.
   double learning_rate(int64_t step) const;
   CorpusOptions corpus_options() const;
-};
-
-/// What changing a key changes.
-enum class KeyKind : uint8_t {
-  kModel,     // the network: a run cannot resume with another value
-  kFeatures,  // what the network sees: nor with these
-  kTraining,  // how the run goes on
-  kLocal,     // nothing but this process: ranks may differ in these
 };
 
 /// Sets the keys of a flat object. Numbers and booleans may be written as text, and null means the default.

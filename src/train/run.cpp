@@ -5,14 +5,14 @@
 
 #include "base/hash.h"
 #include "base/thread_pool.h"
-#include "codec/open.h"
+
 #include "dist/connect.h"
 #include "train/checkpoint.h"
-#include "train/codec_task.h"
+
 #include "train/commands.h"
 #include "train/device.h"
 #include "train/run_folder.h"
-#include "train/tensors.h"
+#include "train/tasks.h"
 #include "train/trainer.h"
 
 namespace kinetok::train {
@@ -22,16 +22,6 @@ int threads_for(const Config& config, const dist::Placement& place) {
   if (config.threads > 0) return static_cast<int>(config.threads);
   if (std::getenv("OMP_NUM_THREADS") != nullptr) return at::get_num_threads();
   return std::max(1, thread_count(0) / place.local_size);
-}
-
-/// Weights only make sense on the features that they were trained on, so a run takes those along with them.
-void inherit_features(const ModelFile& source, Corpus& corpus) {
-  corpus.representation = representation_from_json(source.description.at("representation"));
-  const int64_t width = corpus.representation->features();
-  const auto mean = source.tensor(kMeanTensor, {width}).values();
-  const auto scale = source.tensor(kScaleTensor, {width}).values();
-  corpus.mean.assign(mean.begin(), mean.end());
-  corpus.scale.assign(scale.begin(), scale.end());
 }
 
 /// Ranks that disagreed about these would wait for each other in different places.
@@ -46,14 +36,10 @@ void check_ranks_agree(const Config& config, const Task& task, dist::Group& grou
   synchronize(device);
 }
 
-std::string summary_of(const data::FeatureSet& features) {
-  const auto frames = [&](const std::vector<std::span<const float>>& runs) {
-    int64_t values = 0;
-    for (const std::span<const float> run : runs) values += std::ssize(run);
-    return values / features.representation->features();
-  };
-  return concat(count_text(std::ssize(features.fingerprints), "clip"), ": ",
-                count_text(frames(features.train), "frame"), " to train on, ", frames(features.val), " to validate on");
+std::unique_ptr<Task> make_task(const TaskInputs& inputs) {
+  if (inputs.config.arch == "mask") return make_mask_task(inputs);
+  if (inputs.config.arch == "lift") return make_lift_task(inputs);
+  return make_codec_task(inputs);
 }
 
 }  // namespace
@@ -97,37 +83,16 @@ std::string run_training(Config config, bool resume) {
   dist::Group& group = connected ? *connected : dist::single_process();
 
   const std::optional<ModelFile> checkpoint = resume ? read_checkpoint(config.out_dir, group, device) : std::nullopt;
-  std::optional<ModelFile> start;
   if (checkpoint) {
     check_same_model(*checkpoint, config);
-  } else if (!config.resume_pth.empty()) {
-    start = open_model_file(config.resume_pth);
-  } else if (resume) {
+  } else if (resume && config.resume_pth.empty()) {
     log.info(concat(config.out_dir, " holds no checkpoint yet; starting from the beginning"));
   }
 
-  const CorpusOptions options = config.corpus_options();
-  Corpus corpus = list_corpus(options);
-  if (checkpoint) inherit_features(*checkpoint, corpus);
-  if (start && !start->description.value("foreign", false)) {
-    inherit_features(*start, corpus);
-    log.info(concat("features as in ", config.resume_pth, ": ", corpus.representation->summary()));
-  }
-  const Json settings{to_json(config, KeyKind::kFeatures), config.stats, config.skeleton};
-  const data::FeatureCache features(std::move(corpus), options, {config.cache_dir, settings}, log.notes());
-  const int64_t width = features.representation->features();
-  if (config.nb_joints.value_or(width) != width) {
-    fail(config.data_root, ": nb_joints is ", config.nb_joints.value_or(0), ", but the clips have ", width,
-         " features a frame");
-  }
-  config.nb_joints = width;
-
   torch::manual_seed(config.seed);
-  const std::unique_ptr<Task> task = make_codec_task(config, features, group, device);
-  if (start) in_file(config.resume_pth, [&] { nn::load_state(*task->model(), view_state(start->tensors, "")); });
+  const std::unique_ptr<Task> task = make_task({config, checkpoint, group, device, log});
   check_ranks_agree(config, *task, group, device);
-  features.release_temporary();
-  log.info(summary_of(features));
+  task->on_ranks_ready();
   log.info(concat("training ", config.arch, " on ", config.device, ": ", count_text(group.size(), "rank"), " with ",
                   count_text(at::get_num_threads(), "thread"), " each, ",
                   count_text(config.batch_size * config.grad_accum * group.size(), "window"), " a step"));

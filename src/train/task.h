@@ -48,6 +48,8 @@ class Task {
   virtual ModelFile describe() const = 0;
   /// A hash for each item of the data, by its split and name.
   virtual std::map<std::string, std::string> fingerprints() const = 0;
+  /// Called once every rank has made its task. Files that the ranks shared until then can go.
+  virtual void on_ranks_ready() {}
 };
 
 }  // namespace kinetok::train

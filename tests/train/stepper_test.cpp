@@ -54,7 +54,7 @@ class Training : public OnDevice {
   struct Run {
     Run(const Training& test, dist::Group& group)
         : config(test.config),
-          task(train::make_codec_task(config, test.features, group, test.device)),
+          task(train::make_codec_task(config, std::make_shared<data::FeatureSet>(test.features), group, test.device)),
           stepper(config, *task, group, test.device) {}
 
     void advance(int steps) {

@@ -1,0 +1,2 @@
+add_library(kinetok_masks INTERFACE)
+add_library(kinetok::masks ALIAS kinetok_masks)
