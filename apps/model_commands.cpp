@@ -56,6 +56,7 @@ bool hand_to_task(const Arguments& arguments, const std::map<std::string, TaskCo
 struct Session {
   Session(const Arguments& arguments, const Program& program)
       : tokenizer(Tokenizer::open(arguments.model, arguments.open())), threads(arguments.threads) {
+    if (arguments.unit_mm) tokenizer.representation = tokenizer.representation->with_unit(*arguments.unit_mm);
     if (arguments.device != "cpu" && !program.make_device_engine) throw NeedsTorch{};
     engine = arguments.device == "cpu" ? make_cpu_engine(tokenizer.model, arguments.chunk)
                                        : program.make_device_engine(tokenizer.model, arguments.device);
@@ -164,7 +165,7 @@ void decode(const Arguments& arguments, const Session& session) {
 
 void eval(const Arguments& arguments, Session& session) {
   auto& representation = session.tokenizer.representation;
-  if (arguments.unit_mm) representation = representation->with_unit(*arguments.unit_mm);
+
   if (!arguments.skeleton.empty()) {
     const auto* poses = dynamic_cast<const AxisAngleRepresentation*>(representation.get());
     if (poses == nullptr)
@@ -237,6 +238,12 @@ CLI::App* add_command_with_model(CLI::App& app, const char* name, const char* de
 
 void add_rate_flags(CLI::App& command, EncodeOptions& options) {
   command.add_option("--levels", options.levels, "Use only the first so many levels")->check(CLI::Range(1, 1 << 20));
+  command.add_option("--beam", options.beam, "Search the levels jointly, keeping so many choices")
+      ->check(CLI::Range(1, 256));
+  command
+      .add_option("--max_error,--max-error", options.max_error,
+                  "Keep every point of a .ktk file within so many mm (arrays: in their units)")
+      ->check(CLI::PositiveNumber);
   command
       .add_option("--root_rate,--root-rate", options.root_bits_per_second, "Most bit/s for a .ktk file's root track")
       ->check(CLI::Range(0.0, 1e9))
@@ -267,6 +274,7 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
       ->check(CLI::IsMember({"ktk", "npy"}));
   add_rate_flags(*command, arguments->encode);
   add_key_flag(*command, *arguments);
+  add_unit_flag(*command, *arguments, "Millimetres per file unit in --max_error (default: the model's)");
   command->add_option("--chunk", arguments->chunk, "Feed the encoder so many frames at a time")
       ->check(CLI::Range(1, 1 << 30));
   command->add_flag("--normalized", arguments->encode.normalized, "Inputs are feature frames in the network's units");

@@ -1,14 +1,14 @@
 #include "bitstream/ktk.h"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "base/bytes.h"
 #include "base/fail.h"
 #include "base/hash.h"
 #include "base/limits.h"
-#include "bitstream/bits.h"
+#include "bitstream/correction.h"
+#include "bitstream/token_coding.h"
 
 namespace kinetok {
 namespace {
@@ -16,7 +16,15 @@ namespace {
 constexpr std::string_view kMagic = "\x89KTK";
 
 /// Sections come in this order, each at most once.
-enum class Section : uint8_t { kFraming = 1, kBody = 2, kTokens = 3, kRootTrack = 4, kContainer = 5, kOpeningHeld = 6 };
+enum class Section : uint8_t {
+  kFraming = 1,
+  kBody = 2,
+  kTokens = 3,
+  kRootTrack = 4,
+  kContainer = 5,
+  kOpeningHeld = 6,
+  kCorrection = 7
+};
 
 using Checksum = uint32_t;
 
@@ -116,28 +124,6 @@ Container read_container(ByteReader in) {
   return container;
 }
 
-std::string token_bytes(const Tokens& tokens) {
-  const auto bits =
-      static_cast<int>(std::bit_width(static_cast<uint32_t>(std::max(1, std::ranges::max(tokens.values())))));
-  ByteWriter out;
-  out.put_varint(tokens.rows());
-  out.put_varint(tokens.row_size());
-  out.put_varint(bits);
-  BitWriter packed;
-  for (const int32_t token : tokens.values()) packed.put(token, bits);
-  return out.bytes() + packed.bytes();
-}
-
-Tokens read_tokens(ByteReader in) {
-  const int64_t steps = in.get_count("the number of steps", 1, limits::kFrames);
-  const int64_t levels = in.get_count("the number of levels", 1, limits::kLevels);
-  const auto bits = static_cast<int>(in.get_count("the number of bits in a token", 1, 31));
-  BitReader packed(in.get_bytes((steps * levels * bits + 7) / 8));
-  Tokens tokens({steps, levels});
-  for (int32_t& token : tokens.values()) token = static_cast<int32_t>(packed.get(bits));
-  return tokens;
-}
-
 /// Checks the envelope, and returns the sections inside it.
 std::string_view open_envelope(std::string_view bytes, uint64_t& model_hash) {
   if (bytes.empty()) fail("the file is empty");
@@ -169,10 +155,11 @@ std::string ktk_bytes(const Ktk& ktk) {
   };
   add(Section::kFraming, framing_bytes(ktk.framing));
   if (ktk.framing.body) add(Section::kBody, body_bytes(*ktk.framing.body));
-  add(Section::kTokens, token_bytes(ktk.tokens));
+  if (ktk.tokens.size() > 0) add(Section::kTokens, token_bytes(ktk.tokens));
   if (!ktk.root_track.empty()) add(Section::kRootTrack, ktk.root_track);
   if (ktk.framing.container != Container{}) add(Section::kContainer, container_bytes(ktk.framing.container));
   if (!ktk.framing.opening_held.empty()) add(Section::kOpeningHeld, bytes_of(std::span(ktk.framing.opening_held)));
+  if (!ktk.correction.empty()) add(Section::kCorrection, ktk.correction);
 
   ByteWriter out;
   out.put_bytes(kMagic);
@@ -201,7 +188,7 @@ Ktk parse_ktk(std::string_view bytes, KtkSizes* sizes) {
         found.skeleton += std::ssize(payload);
         break;
       case Section::kTokens:
-        ktk.tokens = read_tokens(ByteReader(payload));
+        ktk.tokens = read_tokens(payload);
         found.tokens = std::ssize(payload);
         break;
       case Section::kRootTrack:
@@ -217,11 +204,20 @@ Ktk parse_ktk(std::string_view bytes, KtkSizes* sizes) {
           ktk.framing.opening_held.push_back(get_finite(values));
         found.skeleton += std::ssize(payload);
         break;
+      case Section::kCorrection:
+        ktk.correction = payload;
+        found.correction = std::ssize(payload);
+        break;
       default:
         fail("the file has a section of type ", tag, ", which needs a newer kinetok");
     }
   }
-  if (ktk.framing.segments.empty() || ktk.tokens.size() == 0) fail("the file has no frames or no tokens");
+  if (ktk.framing.segments.empty() || (ktk.tokens.size() == 0 && ktk.correction.empty()))
+    fail("the file has no frames or no tokens");
+  if (!ktk.correction.empty() && ktk.framing.frames() > most_corrected_frames(found.correction)) {
+    fail("it claims ", ktk.framing.frames(), " frames, which its correction of ", count_text(found.correction, "byte"),
+         " cannot hold");
+  }
   found.motion =
       found.total - found.skeleton - static_cast<int64_t>(kMagic.size() + sizeof(ktk.model_hash) + sizeof(Checksum));
   if (sizes != nullptr) *sizes = found;

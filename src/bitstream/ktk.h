@@ -14,9 +14,10 @@ constexpr int kKtkFormatVersion = 1;
 /// One encoded clip. docs/formats.md gives the bytes.
 struct Ktk {
   uint64_t model_hash = 0;
-  Framing framing;  // joint names and parents are the model's, and are not stored
-  Tokens tokens;
+  Framing framing;         // joint names and parents are the model's, and are not stored
+  Tokens tokens;           // there may be none if there is a correction
   std::string root_track;  // empty if there is none
+  std::string correction;  // the same
 };
 
 /// Where a file's bytes go.
@@ -24,6 +25,7 @@ struct KtkSizes {
   int64_t total = 0;
   int64_t tokens = 0;
   int64_t root_track = 0;
+  int64_t correction = 0;
   int64_t skeleton = 0;  // and the container
   int64_t motion = 0;    // everything but the magic, the hashes and the skeleton
 };

@@ -31,14 +31,19 @@ Errors point_errors(std::span<const float> a, std::span<const float> b, int64_t 
                     const std::string& name) {
   double sum = 0;
   double most = 0;
+  Errors errors;
+  const std::string tail = name + "_p99";
   for (int64_t first = 0; first < std::ssize(a); first += width) {
     double squared = 0;
     for (int64_t i = first; i < first + width; ++i) squared += std::pow(a[i] - b[i], 2);
-    sum += std::sqrt(squared) * unit;
-    most = std::max(most, std::sqrt(squared) * unit);
+    const double distance = std::sqrt(squared) * unit;
+    sum += distance;
+    most = std::max(most, distance);
+    errors.add_to_tail(tail, distance);
   }
-  return {.means = {{name + "_mean", sum * static_cast<double>(width) / static_cast<double>(a.size())}},
-          .maxima = {{name + "_max", most}}};
+  errors.means[name + "_mean"] = sum * static_cast<double>(width) / static_cast<double>(a.size());
+  errors.maxima[name + "_max"] = most;
+  return errors;
 }
 
 ArrayRepresentation::ArrayRepresentation(ArrayLayout layout) : layout_(std::move(layout)) {

@@ -1,25 +1,49 @@
 #include "clips/axis_angle_representation.h"
 
 #include "base/json.h"
+#include "clips/pose_chart.h"
 #include "clips/smpl_rig.h"
 
 namespace kinetok {
 namespace {
 
-Quat from_rotation_vector(const Vec3& vector) {
-  const double half = norm(vector) / 2;
-  return {std::cos(half), unit_or(vector, {}) * std::sin(half)};
-}
-
-/// Of length at most pi.
-Vec3 rotation_vector(const Quat& rotation) {
-  const double angle = 2 * std::atan2(norm(rotation.v), std::abs(rotation.w));
-  return unit_or(rotation.v, {}) * (rotation.w < 0 ? -angle : angle);
-}
-
 void store(const Vec3& vector, float* out) {
   for (int axis = 0; axis < 3; ++axis) out[axis] = static_cast<float>(vector[axis]);
 }
+
+/// The inverse of `on_rig`.
+Clip off_rig(const Clip& rigged, const Container& container) {
+  const int64_t joints = std::ssize(rigged.skeleton);
+  const std::vector<int> order = smpl_order(joints);
+  Clip clip{.values = Array<float>({rigged.values.rows(), 3 * joints + 3}),
+            .frame_time = rigged.frame_time,
+            .axis_angle = true,
+            .container = container};
+  Pose pose;
+  for (int64_t t = 0; t < clip.values.rows(); ++t) {
+    read_pose(rigged.skeleton, PositionChannels::kReplace, rigged.values.row(t), pose);
+    float* frame = clip.values.row(t).data();
+    for (int64_t j = 0; j < joints; ++j) store(rotation_vector(pose[j].rotation), frame + int64_t{3} * order[j]);
+    store(pose[0].translation, frame + 3 * joints);
+  }
+  return clip;
+}
+
+class AxisAngleChart : public PoseChart {
+ public:
+  AxisAngleChart(const PoseLayout& layout, const Body& body, std::span<const float> reference, double unit_mm)
+      : PoseChart(layout, body, reference, unit_mm), layout_(layout) {}
+
+  Array<double> measure(const Clip& clip) override { return PoseChart::measure(rigged(clip)); }
+  Clip rebuild(const Array<double>& coordinates, Clip like) override {
+    return off_rig(PoseChart::rebuild(coordinates, rigged(like)), like.container);
+  }
+
+ private:
+  Clip rigged(const Clip& clip) const { return on_rig(clip, layout_.body.skeleton, layout_.fps); }
+
+  const PoseLayout& layout_;
+};
 
 }  // namespace
 
@@ -100,21 +124,22 @@ Extracted AxisAngleRepresentation::extract(const Clip& clip) const {
 }
 
 Clip AxisAngleRepresentation::restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const {
-  const Clip rigged = SkeletonRepresentation::restore(frames, framing, root);
-  const int64_t joints = std::ssize(rigged.skeleton);
-  const std::vector<int> order = smpl_order(joints);
-  Clip clip{.values = Array<float>({rigged.values.rows(), 3 * joints + 3}),
-            .frame_time = rigged.frame_time,
-            .axis_angle = true,
-            .container = framing.container};
-  Pose pose;
-  for (int64_t t = 0; t < clip.values.rows(); ++t) {
-    read_pose(rigged.skeleton, PositionChannels::kReplace, rigged.values.row(t), pose);
-    float* frame = clip.values.row(t).data();
-    for (int64_t j = 0; j < joints; ++j) store(rotation_vector(pose[j].rotation), frame + int64_t{3} * order[j]);
-    store(pose[0].translation, frame + 3 * joints);
-  }
-  return clip;
+  return off_rig(SkeletonRepresentation::restore(frames, framing, root), framing.container);
+}
+
+std::unique_ptr<Chart> AxisAngleRepresentation::chart(const Framing& framing, std::span<const float> reference) const {
+  Body body = layout().body;
+  if (framing.body) body.held = framing.body->held;
+  return std::make_unique<AxisAngleChart>(layout(), body, reference, unit_mm_);
+}
+
+Clip AxisAngleRepresentation::blank(const Framing& framing) const {
+  return off_rig(SkeletonRepresentation::blank({framing.segments, framing.frame_time}), framing.container);
+}
+
+void AxisAngleRepresentation::check_unit() const {
+  if (measured_on_.empty())
+    fail_usage("--max_error is in millimetres, and needs a model that was trained with --skeleton");
 }
 
 Errors AxisAngleRepresentation::compare(const Clip& original, const Clip& decoded) const {

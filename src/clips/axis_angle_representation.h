@@ -27,8 +27,12 @@ class AxisAngleRepresentation : public SkeletonRepresentation {
 
   Extracted extract(const Clip& clip) const override;
   Clip restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const override;
+  Clip blank(const Framing& framing) const override;
   /// The poses, then the translation: [frames, 3 * joints + 3].
   Clip as_array(Clip clip) const override { return clip; }
+
+  std::unique_ptr<Chart> chart(const Framing& framing, std::span<const float> reference) const override;
+  void check_unit() const override;
 
   std::shared_ptr<const Representation> with_unit(double unit_mm) const override;
   std::string error_unit() const override { return measured_on_.empty() ? "degrees" : "mm"; }

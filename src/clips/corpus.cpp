@@ -119,7 +119,7 @@ Corpus list_corpus(const CorpusOptions& options) {
   Corpus corpus{.train = find_clips(options.data_root, options.data_format), .key = options.key};
   use_own_splits(corpus);
   if (!options.val_root.empty()) use_val_root(corpus, options);
-  if (is_mesh_extension(extension_of(corpus.train.front().relative))) corpus.preset = "mesh";
+  corpus.preset = is_mesh_extension(extension_of(corpus.train.front().relative)) ? "mesh" : "motion";
   if (const fs::path source = statistics_source(corpus, options); !source.empty()) {
     Statistics statistics = read_statistics(source, options.data_format);
     corpus.missing_face = statistics.mean;

@@ -29,7 +29,7 @@ struct Corpus {
   std::shared_ptr<const Representation> representation;
   std::vector<float> mean;  // with `scale`, what the data folder or `stats` dictates; else both are empty
   std::vector<float> scale;
-  std::string preset;               // that this kind of data asks for, if any
+  std::string preset;               // that this kind of data asks for
   std::string key;                  // of the array in .npz files, if the user chose one
   std::vector<float> missing_face;  // stands for a frame without a face; if empty, its clip's mean does
   int64_t unused = 0;               // clips that the data's own splits keep out of training and validation

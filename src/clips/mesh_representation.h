@@ -41,6 +41,10 @@ class MeshRepresentation : public Representation {
   std::vector<int64_t> feature_counts(const Framing& framing) const override { return {framing.frames()}; }
   Clip restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const override;
 
+  std::unique_ptr<Chart> chart(const Framing& /*framing*/, std::span<const float> /*reference*/) const override {
+    return std::make_unique<ValueChart>(layout_.mean, 3, layout_.unit_mm.value_or(1), &basis_.shapes);
+  }
+
   std::shared_ptr<const Representation> with_unit(double unit_mm) const override;
   std::string error_unit() const override { return layout_.unit_mm ? "mm" : "data units"; }
   Errors compare(const Clip& original, const Clip& decoded) const override;

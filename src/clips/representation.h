@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
@@ -8,11 +9,14 @@
 #include <string>
 #include <vector>
 
-#include "clips/clip.h"
+#include "clips/chart.h"
 #include "motion/framing.h"
 #include "motion/root_path.h"
 
 namespace kinetok {
+
+/// Ends the warning of a clip that moves what tokens alone cannot express.
+constexpr const char* kCannotRepresent = "the model cannot represent that motion without --max_error";
 
 /// A clip as the network sees it, with all that it takes to turn that back into the clip.
 struct Extracted {
@@ -28,9 +32,24 @@ struct Errors {
   int64_t frames = 0;
   std::map<std::string, double> means;
   std::map<std::string, double> maxima;
+  /// For each name, how many distances fell in each of a scale of bins 1% wide.
+  std::map<std::string, std::vector<int64_t>> tails;
+
+  void add_to_tail(const std::string& name, double distance);
+  /// The middle of the bin in which `share` of a tail's distances is reached.
+  double quantile(const std::string& name, double share) const;
 
   Errors& operator+=(const Errors& other);
 };
+
+/// How errors in features near one frame add up to an error that people see.
+struct Leverage {
+  Array<float> moves;    // [features, any]: the length of an error times this is that error, in mm
+  int64_t drifting = 0;  // leading features that are velocities, and count by their sum over time
+};
+
+/// Writes the mirror image of a feature frame.
+using FrameMirror = std::function<void(std::span<const float> frame, std::span<float> mirrored)>;
 
 /// How one kind of clip maps to feature frames and back. A model stores one.
 class Representation {
@@ -60,14 +79,28 @@ class Representation {
   /// What to divide each feature by, given its variance in training.
   virtual std::vector<float> scales(std::span<const double> variance) const = 0;
 
+  /// Empty if normalised features count alike.
+  virtual std::optional<Leverage> leverage(std::span<const float> /*frame*/) const { return {}; }
+  /// For each feature: 0, or 1 + the index of its part.
+  virtual std::vector<int64_t> feature_parts() const { return std::vector<int64_t>(features()); }
+  /// Empty if left and right are not known. It must not outlive this.
+  virtual FrameMirror mirror() const { return {}; }
+
   /// How many feature frames each segment has.
   virtual std::vector<int64_t> feature_counts(const Framing& framing) const = 0;
   /// Empty if this kind of clip has no root.
   virtual std::vector<RootStep> root_steps(const Array<float>& /*frames*/) const { return {}; }
   /// The inverse of `extract`. Frames beyond those that `framing` asks for are ignored.
   virtual Clip restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const = 0;
+  /// A clip of the form that `restore` gives, with any values.
+  virtual Clip blank(const Framing& framing) const;
   /// A restored clip as a plain array.
   virtual Clip as_array(Clip clip) const { return clip; }
+
+  /// `reference` is a usual feature frame. The chart must not outlive this.
+  virtual std::unique_ptr<Chart> chart(const Framing& framing, std::span<const float> reference) const = 0;
+  /// Throws unless distances in `error_unit` can be promised.
+  virtual void check_unit() const {}
 
   /// A copy whose `compare` takes a file unit as `unit_mm` millimetres. Its features are the same.
   virtual std::shared_ptr<const Representation> with_unit(double unit_mm) const = 0;

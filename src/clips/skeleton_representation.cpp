@@ -5,10 +5,14 @@
 
 #include "base/json.h"
 #include "base/limits.h"
+#include "clips/pose_chart.h"
+#include "clips/skeleton_errors.h"
 #include "motion/jumps.h"
+#include "motion/mirror.h"
 #include "motion/pose_error.h"
 #include "motion/pose_features.h"
 #include "motion/resampler.h"
+#include "motion/sensitivity.h"
 
 namespace kinetok {
 namespace {
@@ -42,7 +46,7 @@ std::optional<std::string> unrepresented_motion(const PoseLayout& layout, const 
     if (names.size() < 4) names.push_back(quote(clip.skeleton[joint].name));
   }
   return concat("it moves ", join(names, ", "), joints.size() > 4 ? concat(" and ", joints.size() - 4, " more") : "",
-                " in a way that no training clip did; the model cannot represent that motion");
+                " in a way that no training clip did; ", kCannotRepresent);
 }
 
 }  // namespace
@@ -138,6 +142,34 @@ std::vector<float> SkeletonRepresentation::scales(std::span<const double> varian
   return result;
 }
 
+std::optional<Leverage> SkeletonRepresentation::leverage(std::span<const float> frame) const {
+  return Leverage{feature_leverage(layout_, frame), PoseLayout::kRootFeatures - 1};
+}
+
+std::vector<int64_t> SkeletonRepresentation::feature_parts() const {
+  const std::vector<int> owners = layout_.joint_parts();
+  std::vector<int64_t> parts;
+  for (const int joint : layout_.feature_joints()) parts.push_back(owners[joint]);
+  return parts;
+}
+
+FrameMirror SkeletonRepresentation::mirror() const {
+  const std::optional<FeatureMirror> found = FeatureMirror::find(layout_);
+  if (!found) return {};
+  return [mirror = *found](std::span<const float> frame, std::span<float> mirrored) { mirror.apply(frame, mirrored); };
+}
+
+std::unique_ptr<Chart> SkeletonRepresentation::chart(const Framing& framing, std::span<const float> reference) const {
+  return std::make_unique<PoseChart>(layout_, framing.body ? *framing.body : layout_.body, reference,
+                                     measured_in_.unit_mm);
+}
+
+void SkeletonRepresentation::check_unit() const {
+  if (layout_.unit_trusted || unit_given_) return;
+  fail_usage("--max_error is in millimetres, and the model's unit_mm (", layout_.conventions.unit_mm,
+             ") is a guess that fits no usual unit; give --unit_mm");
+}
+
 std::vector<int64_t> SkeletonRepresentation::feature_counts(const Framing& framing) const {
   const Resampler resampler(snapped_fps(framing.frame_time), fps());
   std::vector<int64_t> counts = framing.segments;
@@ -177,6 +209,11 @@ Clip SkeletonRepresentation::restore(const Array<float>& frames, const Framing& 
   return clip;
 }
 
+Clip SkeletonRepresentation::blank(const Framing& framing) const {
+  const Skeleton& skeleton = (framing.body ? *framing.body : layout_.body).skeleton;
+  return {Array<float>({framing.frames(), channel_count(skeleton)}), framing.frame_time, skeleton};
+}
+
 Clip SkeletonRepresentation::as_array(Clip clip) const {
   Array<float> positions({clip.values.rows(), std::ssize(clip.skeleton), 3});
   float* out = positions.data();
@@ -192,24 +229,12 @@ Clip SkeletonRepresentation::as_array(Clip clip) const {
 std::shared_ptr<const Representation> SkeletonRepresentation::with_unit(double unit_mm) const {
   auto copy = std::make_shared<SkeletonRepresentation>(*this);
   copy->measured_in_.unit_mm = unit_mm;
+  copy->unit_given_ = true;
   return copy;
 }
 
 Errors SkeletonRepresentation::compare(const Clip& original, const Clip& decoded) const {
-  const PositionChannels mode = layout_.conventions.position_channels;
-  Errors errors;
-  for (int64_t t = 0; t < original.values.rows(); ++t) {
-    const PoseError error =
-        pose_error(original.skeleton, world_pose(original.skeleton, mode, original.values.row(t)), decoded.skeleton,
-                   world_pose(decoded.skeleton, mode, decoded.values.row(t)), measured_in_);
-    errors += {1,
-               {{"global_mean", error.global_mean},
-                {"aligned_mean", error.aligned_mean},
-                {"local_mean", error.local_mean},
-                {"shell_mean", error.shell_mean}},
-               {{"global_max", error.global_max}, {"shell_max", error.shell_max}}};
-  }
-  return errors;
+  return skeleton_errors(layout_, measured_in_, original, decoded);
 }
 
 std::optional<double> SkeletonRepresentation::distance_mm(const Array<float>& a, const Array<float>& b) const {

@@ -26,11 +26,19 @@ class SkeletonRepresentation : public Representation {
   std::vector<Array<float>> training_sequences(const Clip& clip) const override;
   std::vector<float> scales(std::span<const double> variance) const override;
 
+  std::optional<Leverage> leverage(std::span<const float> frame) const override;
+  std::vector<int64_t> feature_parts() const override;
+  FrameMirror mirror() const override;
+
   std::vector<int64_t> feature_counts(const Framing& framing) const override;
   std::vector<RootStep> root_steps(const Array<float>& frames) const override;
   Clip restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const override;
+  Clip blank(const Framing& framing) const override;
   /// World positions of the joints, [frames, joints, 3], in file units.
   Clip as_array(Clip clip) const override;
+
+  std::unique_ptr<Chart> chart(const Framing& framing, std::span<const float> reference) const override;
+  void check_unit() const override;
 
   std::shared_ptr<const Representation> with_unit(double unit_mm) const override;
   std::string error_unit() const override { return "mm"; }
@@ -41,6 +49,7 @@ class SkeletonRepresentation : public Representation {
  private:
   PoseLayout layout_;
   Conventions measured_in_;
+  bool unit_given_ = false;
 };
 
 }  // namespace kinetok

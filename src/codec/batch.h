@@ -53,14 +53,15 @@ void for_each_job(std::span<Job> jobs, int threads, const std::function<void(siz
 
 /// A clip on its way through the network.
 struct InFlight {
+  Clip source;  // if it was asked for, or `max_error` needs it
   Extracted extracted;
   Tokens tokens;
   Array<float> decoded;
 };
 
-/// Reads and encodes one group of jobs. Bare tokens leave calibration frames out. `clips`, if given, keeps the inputs.
+/// Reads and encodes one group of jobs. Bare tokens leave calibration frames out.
 std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options, bool bare,
-                               std::vector<Clip>* clips = nullptr);
+                               bool keep_sources = false);
 /// Fills in `decoded` for every clip that has tokens.
 void decode_in_flight(const Workers& workers, std::span<InFlight> clips, bool normalized);
 Ktk make_ktk(const Tokenizer& tokenizer, const InFlight& clip, const EncodeOptions& options);

@@ -45,12 +45,15 @@ Parcel unpack(const Tokenizer& tokenizer, Tokens tokens) {
 void run_network(const Workers& workers, std::span<Parcel> parcels, bool normalized) {
   std::vector<const Tokens*> tokens;
   for (const Parcel& parcel : parcels) {
-    for (const Encoded& clip : parcel.clips) tokens.push_back(&clip.tokens);
+    for (const Encoded& clip : parcel.clips) {
+      if (clip.correction.empty()) tokens.push_back(&clip.tokens);
+    }
   }
   std::vector<Array<float>> decoded = workers.engine.decode(tokens, {0, workers.threads, normalized});
   size_t next = 0;
   for (Parcel& parcel : parcels) {
-    while (parcel.decoded.size() < parcel.clips.size()) parcel.decoded.push_back(std::move(decoded[next++]));
+    for (const Encoded& clip : parcel.clips)
+      parcel.decoded.push_back(clip.correction.empty() ? std::move(decoded[next++]) : Array<float>());
   }
 }
 
@@ -104,6 +107,8 @@ class Writer {
 
  private:
   Clip restore(Encoded& encoded, const Array<float>& decoded, bool as_array) const {
+    if (options_.normalized && !encoded.correction.empty())
+      fail("it was encoded with --max_error, and holds a clip and not features; leave --normalized out");
     if (body_) {
       encoded.framing.body = body_;
       encoded.framing.opening_held.clear();

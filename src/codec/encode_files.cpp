@@ -4,6 +4,7 @@
 #include "clips/array_file.h"
 #include "clips/array_representation.h"
 #include "codec/batch.h"
+#include "codec/bounded.h"
 #include "formats/npy.h"
 #include "runtime/network.h"
 
@@ -35,14 +36,16 @@ void note_clip(const Extracted& extracted, Job& job) {
 std::optional<InFlight> tokenize_in_pieces(const Workers& workers, Job& job, const EncodeOptions& options) {
   constexpr int64_t kPieceValues = 1 << 17;
   const auto* arrays = dynamic_cast<const ArrayRepresentation*>(workers.tokenizer.representation.get());
-  if (arrays == nullptr || !workers.engine.is_runtime() || extension_of(job.input.path) != ".npy") return std::nullopt;
+  if (arrays == nullptr || options.max_error > 0 || !workers.engine.is_runtime() ||
+      extension_of(job.input.path) != ".npy")
+    return std::nullopt;
   FrameReader reader(job.input.path);
   if (!reader.can_read() || element_count(reader.shape()) <= kPieceValues || arrays->batch_size(reader.shape()) > 0) {
     return std::nullopt;
   }
   const int64_t piece = std::max<int64_t>(1, kPieceValues / arrays->features() / arrays->layout().frame_step) *
                         arrays->layout().frame_step;
-  Encoder encoder(workers.tokenizer.model, {options.levels, workers.threads, options.normalized});
+  Encoder encoder(workers.tokenizer.model, {options.levels, workers.threads, options.normalized, options.beam});
   std::vector<int32_t> tokens;
   const auto keep = [&](std::span<const int32_t> part) { tokens.insert(tokens.end(), part.begin(), part.end()); };
   InFlight clip;
@@ -62,10 +65,17 @@ std::optional<InFlight> tokenize_in_pieces(const Workers& workers, Job& job, con
 }  // namespace
 
 std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options, bool bare,
-                               std::vector<Clip>* clips) {
+                               bool keep_sources) {
+  if (options.max_error != 0) {
+    if (!std::isfinite(options.max_error) || options.max_error < 0)
+      fail_usage("expected a positive --max_error, found ", options.max_error);
+    if (bare || options.normalized)
+      fail_usage("--max_error needs a .ktk file, made from clips and not with --normalized");
+    workers.tokenizer.representation->check_unit();
+  }
   const int64_t levels = Network::of(workers.tokenizer.model)->level_count(options.levels);
   std::vector<InFlight> results(jobs.size());
-  if (clips != nullptr) clips->resize(jobs.size());
+
   for_each_job(jobs, workers.threads, [&](size_t i) {
     Clip clip = read_clip(jobs[i].input.path, {options.key, workers.tokenizer.representation->key()});
     Extracted& extracted = results[i].extracted = workers.tokenizer.extract(clip, options.normalized);
@@ -74,8 +84,10 @@ std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, cons
       extracted.warnings.push_back(
           concat("left out a calibration pose of ", count_text(extracted.framing.segments.front(), "frame")));
     }
+    if (options.max_error > 0)
+      std::erase_if(extracted.warnings, [](const std::string& line) { return line.ends_with(kCannotRepresent); });
     note_clip(extracted, jobs[i]);
-    if (clips != nullptr) (*clips)[i] = std::move(clip);
+    if (keep_sources || options.max_error > 0) results[i].source = std::move(clip);
   });
 
   std::vector<const Array<float>*> frames;
@@ -86,7 +98,8 @@ std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, cons
     if (items[i].empty()) frames.push_back(&results[i].extracted.frames);
     for (const Array<float>& item : items[i]) frames.push_back(&item);
   }
-  std::vector<Tokens> tokens = workers.engine.encode(frames, {levels, workers.threads, options.normalized});
+  std::vector<Tokens> tokens =
+      workers.engine.encode(frames, {levels, workers.threads, options.normalized, options.beam});
   for (size_t i = 0, next = 0; i < jobs.size(); ++i) {
     if (!jobs[i].pending()) continue;
     results[i].tokens =
@@ -110,6 +123,8 @@ void decode_in_flight(const Workers& workers, std::span<InFlight> clips, bool no
 }
 
 Ktk make_ktk(const Tokenizer& tokenizer, const InFlight& clip, const EncodeOptions& options) {
+  if (options.max_error > 0)
+    return encode_bounded(tokenizer, clip.source, clip.extracted.framing, clip.tokens, options.max_error);
   return {tokenizer.model.info().hash, clip.extracted.framing, clip.tokens,
           tokenizer.root_track(clip.extracted, clip.decoded, options.root_bits_per_second)};
 }
@@ -122,7 +137,14 @@ void encode_files(const Workers& workers, std::span<Job> jobs, const EncodeOptio
   const bool bare = format == ".npy";
   check_outputs(jobs);
   const auto write = [&](const InFlight& clip, Job& job) {
-    const std::string bytes = bare ? npy_bytes(clip.tokens) : ktk_bytes(make_ktk(workers.tokenizer, clip, options));
+    std::string bytes;
+    if (bare) {
+      bytes = npy_bytes(clip.tokens);
+    } else {
+      const Ktk ktk = make_ktk(workers.tokenizer, clip, options);
+      bytes = ktk_bytes(ktk);
+      job.token_shape = {clip.tokens.rows(), ktk.tokens.size() / clip.tokens.rows()};
+    }
     write_file(job.output, bytes);
     job.bytes = std::ssize(bytes);
   };
@@ -136,7 +158,8 @@ void encode_files(const Workers& workers, std::span<Job> jobs, const EncodeOptio
   for_each_group(jobs, 4, [&](std::span<Job> group) {
     std::vector<InFlight> clips = tokenize(workers, group, options, bare);
     const auto has_root = [](const InFlight& clip) { return !clip.extracted.root.empty(); };
-    if (!bare && std::ranges::any_of(clips, has_root)) decode_in_flight(workers, clips, false);
+    if (!bare && options.max_error == 0 && std::ranges::any_of(clips, has_root))
+      decode_in_flight(workers, clips, false);
     for_each_job(group, workers.threads, [&](size_t i) { write(clips[i], group[i]); });
   });
 }

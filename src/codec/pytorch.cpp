@@ -163,13 +163,14 @@ ModelFile open_pytorch(const fs::path& path) {
 
 void export_pytorch(const ModelFile& file, const fs::path& path) {
   const Json& description = file.description;
-  if (description["arch"] != "temporal_vertex") {
-    fail(path, ": only a temporal_vertex model has a PyTorch form, and this one is ", json_text(description["arch"]));
+  if (description["arch"] != "temporal_vertex" || description["quantizer"]["type"] != "residual_vq") {
+    fail(path, ": only a temporal_vertex model with plain codebooks has a PyTorch form, and this one is ",
+         json_text(description["arch"]), " with a ", json_text(description["quantizer"]["type"]));
   }
   PthContents contents{.dicts = {{"net", file.tensors}}, .texts = {{kDescriptionKey, json_text(description)}}};
   TensorMap& net = contents.dicts["net"];
   TensorMap& normalization = contents.dicts[kNormalizationKey];
-  for (const char* name : {kMeanTensor, kScaleTensor}) normalization.insert(net.extract(name));
+  for (const char* name : {kMeanTensor, kScaleTensor, kCorrectionTensor}) normalization.insert(net.extract(name));
   const Shape& codebook = file.tensor("quantizer.layers.0._codebook.embed", {-1, -1}).shape();
   const Sizes sizes{description["features"], codebook[1], codebook[0],
                     static_cast<int64_t>(description["quantizer"]["codebooks"].size())};
@@ -191,7 +192,7 @@ void export_pytorch(const ModelFile& file, const fs::path& path) {
   } else if (sizes_in(read_args(args_path)) != sizes) {
     refuse(args_path);
   }
-  if (!normalization.empty()) {
+  if (normalization.contains(kMeanTensor)) {
     const auto values = [&](const char* name) {
       return std::vector(normalization[name].values().begin(), normalization[name].values().end());
     };

@@ -8,6 +8,7 @@
 #include "bitstream/root_track.h"
 #include "clips/array_representation.h"
 #include "clips/skeleton_representation.h"
+#include "codec/bounded.h"
 #include "codec/open.h"
 #include "runtime/network.h"
 
@@ -26,14 +27,21 @@ void name_joints(const Skeleton& rig, Skeleton& skeleton) {
 
 void check_tokens(const Model& model, const Tokens& tokens) {
   const Network& network = *Network::of(model);
-  if (tokens.shape().size() != 2 || tokens.size() == 0 || tokens.row_size() > std::ssize(network.levels)) {
-    fail("expected tokens of shape [steps, levels] with 1 to ", network.levels.size(), " levels, found ",
+  if (tokens.shape().size() != 2 || tokens.size() == 0 || tokens.row_size() > std::ssize(network.quantizer.levels)) {
+    fail("expected tokens of shape [steps, levels] with 1 to ", network.quantizer.levels.size(), " levels, found ",
          shape_text(tokens.shape()));
   }
   network.check_tokens(tokens.values(), tokens.row_size());
 }
 
 }  // namespace
+
+Tokens first_levels(const Tokens& tokens, int64_t levels) {
+  Tokens kept({tokens.rows(), levels});
+  for (int64_t step = 0; step < tokens.rows(); ++step)
+    std::ranges::copy(tokens.row(step).first(levels), kept.row(step).begin());
+  return kept;
+}
 
 Tokenizer Tokenizer::from(const ModelFile& file) {
   Tokenizer tokenizer{Network::build(file)};
@@ -74,10 +82,11 @@ Encoded Tokenizer::accept(Ktk ktk) const {
     fail("it was encoded with model ", hash_text(ktk.model_hash), ", and this is model ", hash_text(info.hash),
          "; decode it with the model that encoded it");
   }
-  check_tokens(model, ktk.tokens);
+  if (ktk.tokens.size() > 0) check_tokens(model, ktk.tokens);
   if (ktk.framing.frames() > limits::kClipValues / info.features)
     fail("it claims ", ktk.framing.frames(), " frames, which is too many");
-  if (const int64_t steps = (feature_frames(ktk.framing) + info.stride - 1) / info.stride; steps != ktk.tokens.rows()) {
+  if (const int64_t steps = (feature_frames(ktk.framing) + info.stride - 1) / info.stride;
+      ktk.tokens.size() > 0 && steps != ktk.tokens.rows()) {
     fail("expected ", steps, " steps of tokens for its ", ktk.framing.frames(), " frames, found ", ktk.tokens.rows());
   }
   const Container& container = ktk.framing.container;
@@ -89,7 +98,7 @@ Encoded Tokenizer::accept(Ktk ktk) const {
     fail("it holds a batch, which only a model for plain arrays can decode");
   }
   if (ktk.framing.body) name_joints(skeletons().layout().body.skeleton, ktk.framing.body->skeleton);
-  return {std::move(ktk.tokens), std::move(ktk.framing), std::move(ktk.root_track)};
+  return {std::move(ktk.tokens), std::move(ktk.framing), std::move(ktk.root_track), std::move(ktk.correction)};
 }
 
 Encoded Tokenizer::accept(Tokens tokens) const {
@@ -99,6 +108,7 @@ Encoded Tokenizer::accept(Tokens tokens) const {
 }
 
 Clip Tokenizer::restore(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts) const {
+  if (!encoded.correction.empty()) return decode_bounded(*this, encoded);
   const std::vector<RootStep> steps = representation->root_steps(decoded);
   const std::vector<int64_t> counts = representation->feature_counts(encoded.framing);
   RootPath path;
@@ -113,6 +123,12 @@ Clip Tokenizer::restore(const Encoded& encoded, const Array<float>& decoded, con
     }
   }
   return representation->restore(decoded, encoded.framing, path);
+}
+
+std::vector<float> Tokenizer::usual_frame() const {
+  std::vector<float> frame = Network::of(model)->mean;
+  frame.resize(model.info().features);
+  return frame;
 }
 
 const SkeletonRepresentation& Tokenizer::skeletons() const {

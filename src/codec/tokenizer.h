@@ -18,7 +18,10 @@ struct Encoded {
   Tokens tokens;
   Framing framing;
   std::string root_track;
+  std::string correction;
 };
+
+Tokens first_levels(const Tokens& tokens, int64_t levels);
 
 /// What is behind a `Codec`: the steps before and after the network, one clip at a time.
 struct Tokenizer {
@@ -38,9 +41,13 @@ struct Tokenizer {
   Encoded accept(Ktk ktk) const;
   Encoded accept(Tokens tokens) const;
 
+  /// `decoded` is not needed if there is a correction.
   /// Without a root track, each segment starts where it does in `starts`, or else the clip starts at the origin.
   Clip restore(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts = {}) const;
   int64_t feature_frames(const Framing& framing) const;
+
+  /// The mean feature frame, or zeros if the model has no statistics.
+  std::vector<float> usual_frame() const;
 
   /// Throws unless the model was trained on BVH.
   const SkeletonRepresentation& skeletons() const;

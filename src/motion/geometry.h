@@ -71,6 +71,17 @@ inline Quat normalized(const Quat& q) {
   return length > 1e-12 ? Quat{q.w / length, q.v * (1 / length)} : Quat{};
 }
 
+inline Quat from_rotation_vector(const Vec3& vector) {
+  const double half = norm(vector) / 2;
+  return {std::cos(half), unit_or(vector, {}) * std::sin(half)};
+}
+
+/// Of length at most pi.
+inline Vec3 rotation_vector(const Quat& rotation) {
+  const double angle = 2 * std::atan2(norm(rotation.v), std::abs(rotation.w));
+  return unit_or(rotation.v, {}) * (rotation.w < 0 ? -angle : angle);
+}
+
 /// The sine of half the angle between two rotations.
 inline double half_angle_sine(const Quat& a, const Quat& b) { return norm((a.inverse() * b).v); }
 

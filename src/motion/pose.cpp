@@ -70,6 +70,12 @@ void write_pose(const Skeleton& skeleton, PositionChannels mode, const Pose& pos
   }
 }
 
+int subtree_end(const Skeleton& skeleton, int top) {
+  int end = top + 1;
+  while (end < std::ssize(skeleton) && skeleton[end].parent >= top) ++end;
+  return end;
+}
+
 void to_world(const Skeleton& skeleton, Pose& pose) {
   for (size_t j = 0; j < skeleton.size(); ++j) {
     if (skeleton[j].parent >= 0) pose[j] = pose[skeleton[j].parent] * pose[j];

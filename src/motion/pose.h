@@ -28,6 +28,9 @@ Pose world_pose(const Skeleton& skeleton, PositionChannels mode, std::span<const
 /// The world transform of one joint of a relative pose; the identity for -1.
 Transform world_transform(const Skeleton& skeleton, const Pose& pose, int joint);
 
+/// The joints below `top` are those from `top + 1` to just before this one.
+int subtree_end(const Skeleton& skeleton, int top);
+
 /// Calls `visit(joint, position)` for every joint, End Site, and point `shell` along each joint's own axes.
 template <class Visit>
 void for_each_point(const Skeleton& skeleton, const Pose& world, double shell, const Visit& visit) {

@@ -12,7 +12,11 @@ float* put(float* out, const Vec3& vector) {
   return out;
 }
 
-/// The rotation nearest to decoded features, which are not quite orthonormal. `along` is trusted first.
+}  // namespace
+
+float* put_rotation(const RotationFeature& feature, const Quat& rotation, float* out) {
+  return put(put(out, rotation.rotate(feature.along)), rotation.rotate(feature.across));
+}
 Quat rotation_from(const RotationFeature& feature, const float* values) {
   const Vec3 along = unit_or(Vec3::from(values), feature.along);
   const Vec3 rough = Vec3::from(values + 3);
@@ -20,14 +24,13 @@ Quat rotation_from(const RotationFeature& feature, const float* values) {
   return Quat::from_axes(along, across) * Quat::from_axes(feature.along, feature.across).inverse();
 }
 
-}  // namespace
-
 FeatureExtractor::FeatureExtractor(const PoseLayout& layout, const Skeleton& skeleton)
     : layout_(layout),
       skeleton_(skeleton),
       // A root that cannot take every rotation could not take a decoded heading either.
       turns_(std::ranges::count_if(layout.body.skeleton[layout.conventions.root_joint].channels, is_rotation) == 3),
-      heading_(layout.conventions.up_axis) {}
+      heading_(layout.conventions.up_axis),
+      from_heading_(skeleton.size()) {}
 
 void FeatureExtractor::reset() {
   heading_.reset();
@@ -46,15 +49,32 @@ RootPlace FeatureExtractor::next(const Pose& pose, std::span<float> features) {
 
   features[0] = static_cast<float>(step.turn);
   float* out = put(&features[1], {{step.move[0], step.move[1], step.height}});
+  from_heading_[root_joint] = Quat::about(up, -heading) * root.rotation;
+  for (int j = root_joint + 1, end = subtree_end(skeleton_, root_joint); j < end; ++j) {
+    from_heading_[j] = from_heading_[skeleton_[j].parent] * pose[j].rotation;
+  }
   for (const RotationFeature& feature : layout_.rotations) {
-    const Quat rotation =
-        feature.joint == root_joint ? Quat::about(up, -heading) * root.rotation : pose[feature.joint].rotation;
-    out = put(put(out, rotation.rotate(feature.along)), rotation.rotate(feature.across));
+    out =
+        put_rotation(feature, feature.from_heading ? from_heading_[feature.joint] : pose[feature.joint].rotation, out);
   }
   for (const int joint : layout_.translations) {
     out = put(out, (pose[joint].translation - Vec3::from(skeleton_[joint].offset.data())) * unit_mm);
   }
   return {unwrapped_heading_, place.ground, place.height};
+}
+
+void relate_to_parents(const PoseLayout& layout, Pose& pose) {
+  const Skeleton& skeleton = layout.body.skeleton;
+  const int root = layout.conventions.root_joint;
+  const int end = subtree_end(skeleton, root);
+  auto feature = layout.rotations.begin();
+  for (int j = root + 1; j < end; ++j) {
+    while (feature != layout.rotations.end() && feature->joint < j) ++feature;
+    if (feature != layout.rotations.end() && feature->joint == j && feature->from_heading) continue;
+    pose[j].rotation = pose[skeleton[j].parent].rotation * pose[j].rotation;
+  }
+  for (int j = end - 1; j > root; --j)
+    pose[j].rotation = pose[skeleton[j].parent].rotation.inverse() * pose[j].rotation;
 }
 
 RootStep root_step(std::span<const float> features) { return {features[0], {features[1], features[2]}, features[3]}; }
@@ -86,6 +106,7 @@ void PoseBuilder::build(std::span<const float> features, const RootPlace& root, 
     pose[feature.joint].rotation = rotation_from(feature, in);
     in += 6;
   }
+  relate_to_parents(layout_, pose);
   for (const int joint : layout_.translations) {
     pose[joint].translation = Vec3::from(skeleton[joint].offset.data()) + Vec3::from(in) * (1 / unit_mm);
     in += 3;

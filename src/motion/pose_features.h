@@ -26,9 +26,18 @@ class FeatureExtractor {
   HeadingTracker heading_;
   std::optional<RootPlace> previous_;  // its heading is wrapped, so that features do not depend on earlier turns
   double unwrapped_heading_ = 0;
+  std::vector<Quat> from_heading_;
 };
 
 RootStep root_step(std::span<const float> features);
+
+/// The rotation nearest to six decoded features, which are not quite orthonormal. `along` is trusted first.
+Quat rotation_from(const RotationFeature& feature, const float* values);
+/// Writes six features, and returns their end.
+float* put_rotation(const RotationFeature& feature, const Quat& rotation, float* out);
+
+/// Makes the rotations below the root that are `from_heading` relative to their parents, like the others.
+void relate_to_parents(const PoseLayout& layout, Pose& pose);
 
 /// The inverse: feature frames to poses, and poses to a body's channels. It keeps references to its arguments.
 class PoseBuilder {

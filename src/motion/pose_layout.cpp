@@ -69,6 +69,21 @@ std::string axis_name(int axis) { return {"xyz"[axis]}; }
 
 std::string name_of(PositionChannels mode) { return mode == PositionChannels::kAdd ? "add" : "replace"; }
 
+std::vector<int> PoseLayout::feature_joints() const {
+  std::vector<int> joints(kRootFeatures, conventions.root_joint);
+  for (const RotationFeature& feature : rotations) joints.insert(joints.end(), 6, feature.joint);
+  for (const int joint : translations) joints.insert(joints.end(), 3, joint);
+  return joints;
+}
+
+std::vector<int> PoseLayout::joint_parts() const {
+  std::vector<int> owners(body.skeleton.size());
+  for (int part = 0; part < std::ssize(parts); ++part) {
+    for (const int joint : parts[part].joints) owners[joint] = part + 1;
+  }
+  return owners;
+}
+
 std::vector<int64_t> PoseLayout::held_columns(const Skeleton& skeleton) const {
   std::vector<bool> turns(skeleton.size());
   std::vector<bool> moves(skeleton.size());
@@ -97,8 +112,13 @@ Json layout_to_json(const PoseLayout& layout) {
   for (const Joint& joint : layout.body.skeleton) joints.push_back(joint_to_json(joint));
   Json rotations = Json::array();
   for (const RotationFeature& feature : layout.rotations) {
-    rotations.push_back({{"joint", feature.joint}, {"along", feature.along.at}, {"across", feature.across.at}});
+    rotations.push_back({{"joint", feature.joint},
+                         {"along", feature.along.at},
+                         {"across", feature.across.at},
+                         {"from_heading", feature.from_heading}});
   }
+  Json parts = Json::array();
+  for (const JointPart& part : layout.parts) parts.push_back({{"pattern", part.pattern}, {"joints", part.joints}});
   return {{"joints", joints},
           {"held", layout.body.held},
           {"unit_mm", layout.conventions.unit_mm},
@@ -112,7 +132,9 @@ Json layout_to_json(const PoseLayout& layout) {
           {"upright", {{"w", layout.upright.w}, {"xyz", layout.upright.v.at}}},
           {"rotations", rotations},
           {"translations", layout.translations},
-          {"sensitivity", layout.sensitivity}};
+          {"sensitivity", layout.sensitivity},
+          {"joint_weights", layout.joint_weights},
+          {"parts", parts}};
 }
 
 PoseLayout layout_from_json(const Json& json) {
@@ -136,13 +158,24 @@ PoseLayout layout_from_json(const Json& json) {
     feature.joint = static_cast<int>(json_integer(entry, "joint", 0, last_joint));
     entry.at("along").get_to(feature.along.at);
     entry.at("across").get_to(feature.across.at);
+    entry.at("from_heading").get_to(feature.from_heading);
   }
-  for (const Json& joint : json.at("translations")) {
-    layout.translations.push_back(
-        static_cast<int>(json_integer({{"translations", joint}}, "translations", 0, last_joint)));
+  const auto joint_list = [&](const Json& list) {
+    std::vector<int> joints;
+    for (const Json& joint : list)
+      joints.push_back(static_cast<int>(json_integer({{"joint", joint}}, "joint", 0, last_joint)));
+    return joints;
+  };
+  layout.translations = joint_list(json.at("translations"));
+  for (const Json& part : json.at("parts")) {
+    layout.parts.push_back({part.at("pattern").get<std::string>(), joint_list(part.at("joints"))});
   }
   json.at("sensitivity").get_to(layout.sensitivity);
+  json.at("joint_weights").get_to(layout.joint_weights);
+  const auto out_of_order = [](const RotationFeature& a, const RotationFeature& b) { return a.joint >= b.joint; };
   if (layout.conventions.unit_mm <= 0 || layout.fps < limits::kMinFps || layout.fps > limits::kMaxFps ||
+      layout.joint_weights.size() != skeleton.size() ||
+      std::ranges::adjacent_find(layout.rotations, out_of_order) != layout.rotations.end() ||
       channel_count(skeleton) == 0 || std::ssize(layout.sensitivity) != layout.features() ||
       layout.body.held.size() != layout.held_columns(skeleton).size()) {
     fail("the skeleton's description is inconsistent");

@@ -17,6 +17,15 @@ struct RotationFeature {
   int joint = 0;
   Vec3 along = Vec3::axis(0);
   Vec3 across = Vec3::axis(1);
+  /// Whether the rotation is taken in the frame of the heading, and not of the parent. The positions that it decides
+  /// are then linear in its features, and errors do not add up along a limb.
+  bool from_heading = false;
+};
+
+/// Joints with token columns of their own.
+struct JointPart {
+  std::string pattern;
+  std::vector<int> joints;
 };
 
 /// How poses of one rig become feature frames. A frame is: the root's turn (radians), its move over the ground (two
@@ -33,9 +42,16 @@ struct PoseLayout {
   Quat upright;
   std::vector<RotationFeature> rotations;
   std::vector<int> translations;
-  std::vector<double> sensitivity;  // for each feature: RMS mm that the body moves per unit, times joint_weights
+  std::vector<double> sensitivity;    // for each feature: RMS mm that the body moves per unit, times joint_weights
+  std::vector<double> joint_weights;  // for each joint
+  std::vector<JointPart> parts;
 
   int64_t features() const { return kRootFeatures + 6 * std::ssize(rotations) + 3 * std::ssize(translations); }
+
+  /// For each feature, the joint that it moves.
+  std::vector<int> feature_joints() const;
+  /// For each joint: 0, or 1 + the index of its part.
+  std::vector<int> joint_parts() const;
 
   /// The columns of a frame of `skeleton` that no feature covers.
   std::vector<int64_t> held_columns(const Skeleton& skeleton) const;

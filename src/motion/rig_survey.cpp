@@ -130,6 +130,15 @@ PoseLayout RigSurvey::fit(const Notes& notes) const {
     if (travel_[j] > kStill && j != root) layout.translations.push_back(j);
   }
   layout.body = layout.body_of(skeleton, frames.row(0));
+  std::vector<std::string> patterns;
+  for (const auto& [pattern, levels] : options_.parts) patterns.push_back(pattern);
+  layout.parts = find_parts(skeleton, patterns);
+  for (const JointPart& part : layout.parts) {
+    const auto moves = [&](int joint) { return turns_[joint] || travel_[joint] > kStill; };
+    if (std::ranges::count(part.joints, root) > 0) fail("parts: ", quote(part.pattern), " takes in the root joint");
+    if (std::ranges::none_of(part.joints, moves)) fail("parts: no joint of ", quote(part.pattern), " ever moves");
+    notes.info(concat("part ", quote(part.pattern), ": ", count_text(std::ssize(part.joints), "joint")));
+  }
   fit_sensitivity(samples_, options_.joint_weights, layout);
   notes.info(concat(layout.features(), " features a frame: of ", count_text(std::ssize(skeleton), "joint"), ", ",
                     layout.rotations.size(), " turn and ", layout.translations.size() + 1, " move; ",

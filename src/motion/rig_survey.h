@@ -21,6 +21,7 @@ struct RigOptions {
   std::optional<double> fps;
   std::optional<int64_t> skip_frames;
   JointWeights joint_weights;
+  std::map<std::string, double> parts;  // name patterns, each with its number of levels
 };
 
 /// Looks at clips of one rig one at a time, in bounded memory, and settles their layout.

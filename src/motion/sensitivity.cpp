@@ -3,12 +3,14 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "motion/pose_features.h"
 
 namespace kinetok {
 namespace {
 
-/// An error in the root's velocity counts as the distance that it builds up in this time.
 constexpr double kDriftSeconds = 0.1;
+/// A joint whose load lies nearer than this share of the body's height, such as a finger, stays relative to its parent.
+constexpr double kShortLever = 0.05;
 
 /// The points that a joint carries, in its own frame (mm).
 struct Load {
@@ -55,6 +57,76 @@ std::vector<double> joint_factors(const Skeleton& skeleton, const JointWeights& 
 
 }  // namespace
 
+double drift_frames(double fps) { return std::max(1.0, kDriftSeconds * fps); }
+
+std::vector<JointPart> find_parts(const Skeleton& skeleton, const std::vector<std::string>& patterns) {
+  std::vector<JointPart> parts;
+  parts.reserve(patterns.size());
+  for (const std::string& pattern : patterns) parts.push_back({pattern, {}});
+  const auto matches = [](std::string_view pattern, const std::string& name) {
+    for (size_t first = 0, end = 0; first <= pattern.size(); first = end + 1) {
+      end = std::min(pattern.find('|', first), pattern.size());
+      if (matches_pattern(pattern.substr(first, end - first), name)) return true;
+    }
+    return false;
+  };
+  std::vector<JointPart*> owners;
+  std::vector<std::string> names;
+  for (const Joint& joint : skeleton) {
+    JointPart* owner = nullptr;
+    for (JointPart& part : parts) {
+      if (matches(part.pattern, joint.name) && (owner == nullptr || part.pattern.size() > owner->pattern.size()))
+        owner = &part;
+    }
+    if (owner == nullptr && joint.parent >= 0) owner = owners[joint.parent];
+    if (owner != nullptr) owner->joints.push_back(static_cast<int>(owners.size()));
+    owners.push_back(owner);
+    names.push_back(joint.name);
+  }
+  for (const JointPart& part : parts) {
+    if (!part.joints.empty()) continue;
+    fail("parts: no joint is left for ", quote(part.pattern), "; the nearest name is ",
+         quote(nearest_word(part.pattern, names)));
+  }
+  return parts;
+}
+
+Array<float> feature_leverage(const PoseLayout& layout, std::span<const float> frame) {
+  const Skeleton& skeleton = layout.body.skeleton;
+  const double unit_mm = layout.conventions.unit_mm;
+  const PoseBuilder builder(layout, layout.body);
+  std::vector<float> changed(frame.begin(), frame.end());
+  Pose pose;
+  const auto points = [&] {
+    builder.build(changed, {}, pose);
+    to_world(skeleton, pose);
+    std::vector<double> values;
+    for_each_point(skeleton, pose, kShellMm / unit_mm, [&](int /*joint*/, const Vec3& point) {
+      values.insert(values.end(), point.at.begin(), point.at.end());
+    });
+    return values;
+  };
+  const std::vector<double> still = points();
+  const std::vector<int> joints = layout.feature_joints();
+  const double per_point = unit_mm / std::sqrt(static_cast<double>(still.size()) / 3);
+  Array<float> moves({layout.features(), PoseLayout::kRootFeatures + std::ssize(still)});
+  for (int64_t c = 0; c < layout.features(); ++c) {
+    const std::span<float> row = moves.row(c);
+    // The root's place has columns of its own, so that no pose is bent to make up for it.
+    if (c < PoseLayout::kRootFeatures) {
+      row[c] = static_cast<float>(layout.sensitivity[c] /
+                                  (c + 1 < PoseLayout::kRootFeatures ? drift_frames(layout.fps) : 1));
+      continue;
+    }
+    changed[c] += 1e-3F * std::max(1.0F, std::abs(frame[c]));
+    const double factor = layout.joint_weights[joints[c]] * per_point / (changed[c] - frame[c]);
+    std::ranges::transform(points(), still, row.begin() + PoseLayout::kRootFeatures,
+                           [&](double after, double before) { return static_cast<float>((after - before) * factor); });
+    changed[c] = frame[c];
+  }
+  return moves;
+}
+
 void fit_sensitivity(std::span<const ClipSample> samples, const JointWeights& joint_weights, PoseLayout& layout) {
   const Conventions& conventions = layout.conventions;
   std::vector<Load> loads(layout.body.skeleton.size());
@@ -72,19 +144,26 @@ void fit_sensitivity(std::span<const ClipSample> samples, const JointWeights& jo
     }
   }
 
-  const std::vector<double> factors = joint_factors(layout.body.skeleton, joint_weights);
+  const Skeleton& rig = layout.body.skeleton;
+  const std::vector<double>& factors = layout.joint_weights = joint_factors(rig, joint_weights);
+  const std::vector<int> parts = layout.joint_parts();
   const auto append = [&](int count, int joint, double squared_mm) {
     layout.sensitivity.insert(layout.sensitivity.end(), count, factors[joint] * std::sqrt(squared_mm / points));
   };
   const int root = conventions.root_joint;
   const Vec3 own_up = layout.upright.inverse().rotate(Vec3::axis(conventions.up_axis));
-  const double drift = std::pow(std::max(1.0, kDriftSeconds * layout.fps), 2);
+  const double drift = std::pow(drift_frames(layout.fps), 2);
   layout.sensitivity.clear();
   append(1, root, drift * (loads[root].total() - dot(own_up, loads[root].times(own_up))));
   append(2, root, drift * loads[root].points);
   append(1, root, loads[root].points);
   for (RotationFeature& feature : layout.rotations) {
     const Load& load = loads[feature.joint];
+    feature.from_heading =
+        feature.joint == root ||
+        (feature.joint > root && feature.joint < subtree_end(rig, root) && parts[feature.joint] == 0 &&
+         std::ranges::count_if(rig[feature.joint].channels, is_rotation) == 3 &&
+         std::sqrt(load.total() / load.points) > kShortLever * layout.height_mm);
     feature.along = load.widest_direction({}, unit_or({{0.5, 0.7, 0.6}}, {}));
     feature.across = load.widest_direction(feature.along, perpendicular(feature.along));
     const double lengthwise = dot(feature.along, load.times(feature.along));

@@ -1,3 +1,5 @@
 kinetok_module(nn TORCH
-  SOURCES codebook.cpp ema_weights.cpp search.cpp temporal_vertex.cpp vector_quantization.cpp
-  USES base kernels dist)
+  SOURCES
+    codebook.cpp conv_stack.cpp ema_weights.cpp quantizers.cpp residual_stack.cpp search.cpp temporal_vertex.cpp
+    vector_quantization.cpp
+  USES base kernels runtime dist)

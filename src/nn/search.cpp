@@ -18,11 +18,15 @@ DevicePathGuard::~DevicePathGuard() { --device_path_guards; }
 
 bool takes_cpu_path(const torch::Tensor& tensor) { return tensor.is_cpu() && device_path_guards == 0; }
 
-torch::Tensor nearest_codes(const torch::Tensor& vectors, const torch::Tensor& codes) {
+namespace {
+
+/// The least of |code|^2 / 2 - x . code, or without `lengths` of its second term.
+torch::Tensor search_codes(const torch::Tensor& vectors, const torch::Tensor& codes, bool lengths) {
   const int64_t width = codes.size(1);
   if (takes_cpu_path(vectors)) {
     const torch::Tensor dense = vectors.contiguous();
-    const auto packed = kernels::pack_codebook(codes.contiguous().const_data_ptr<float>(), codes.size(0), width);
+    auto packed = kernels::pack_codebook(codes.contiguous().const_data_ptr<float>(), codes.size(0), width);
+    if (!lengths) std::fill_n(packed.start.begin(), codes.size(0), 0.0F);
     const torch::Tensor ids = torch::empty({dense.size(0)}, torch::kInt);
     const float* in = dense.const_data_ptr<float>();
     auto* out = ids.data_ptr<int32_t>();
@@ -38,12 +42,22 @@ torch::Tensor nearest_codes(const torch::Tensor& vectors, const torch::Tensor& c
   }
   constexpr int64_t kScoresAtOnce = 32 << 20;
   const Float32Guard float32;
-  const torch::Tensor half_norms = codes.square().sum(1) / 2;
+  const torch::Tensor half_norms = codes.square().sum(1) * (lengths ? 0.5 : 0);
   std::vector<torch::Tensor> ids;
   for (const torch::Tensor& part : vectors.split(std::max<int64_t>(1, kScoresAtOnce / codes.size(0)))) {
     ids.push_back(torch::addmm(half_norms, part, codes.t(), 1, -1).argmin(1));
   }
   return ids.size() == 1 ? ids.front() : torch::cat(ids);
+}
+
+}  // namespace
+
+torch::Tensor nearest_codes(const torch::Tensor& vectors, const torch::Tensor& codes) {
+  return search_codes(vectors, codes, /*lengths=*/true);
+}
+
+torch::Tensor best_aligned_codes(const torch::Tensor& vectors, const torch::Tensor& codes) {
+  return search_codes(vectors, codes, /*lengths=*/false);
 }
 
 void add_to_clusters(const torch::Tensor& vectors, const torch::Tensor& ids, const torch::Tensor& weights,

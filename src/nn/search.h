@@ -24,6 +24,9 @@ struct Float32Guard {
 /// For float32 `vectors` [N, D] and `codes` [K, D], the index of each one's nearest code. Memory is linear in N + K.
 torch::Tensor nearest_codes(const torch::Tensor& vectors, const torch::Tensor& codes);
 
+/// The same for the code with the largest dot product.
+torch::Tensor best_aligned_codes(const torch::Tensor& vectors, const torch::Tensor& codes);
+
 /// Adds each vector to row `ids` of `sums` [K, D], and 1 to that of `counts` [K]; both times `weights` [N].
 void add_to_clusters(const torch::Tensor& vectors, const torch::Tensor& ids, const torch::Tensor& weights,
                      const torch::Tensor& sums, const torch::Tensor& counts);

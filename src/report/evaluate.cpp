@@ -1,6 +1,7 @@
 #include "report/evaluate.h"
 
 #include <cmath>
+#include <set>
 
 #include "base/hash.h"
 #include "report/table.h"
@@ -17,6 +18,7 @@ struct Measured {
   int64_t motion_bytes = 0;
   int64_t root_bytes = 0;
   int64_t values = 0;
+  std::map<int64_t, Errors> curve;  // of tokens alone, by the number of levels
 
   Measured& operator+=(const Measured& other) {
     tokens += other.tokens;
@@ -26,24 +28,48 @@ struct Measured {
     motion_bytes += other.motion_bytes;
     root_bytes += other.root_bytes;
     values += other.values;
+    for (const auto& [levels, errors] : other.curve) curve[levels] += errors;
     return *this;
   }
 };
 
-Measured measure(const Tokenizer& tokenizer, const Clip& original, const InFlight& clip, const EncodeOptions& options) {
-  KtkSizes sizes;
-  Encoded encoded = tokenizer.accept(parse_ktk(ktk_bytes(make_ktk(tokenizer, clip, options)), &sizes));
+/// Every number of levels up to 8, and for more some that spread over their range.
+std::set<int64_t> curve_levels(int64_t levels) {
+  std::set<int64_t> counts;
+  for (int64_t count = 1; levels <= 8 && count <= levels; ++count) counts.insert(count);
+  for (const int64_t sixteenths : {1, 2, 4, 6, 8, 12, 16}) counts.insert((levels * sixteenths + 15) / 16);
+  return counts;
+}
+
+Measured measure(const Tokenizer& tokenizer, const InFlight& clip, const EncodeOptions& options) {
   const Representation& representation = *tokenizer.representation;
-  const Errors through_ktk = representation.compare(original, tokenizer.restore(encoded, clip.decoded));
-  encoded.root_track.clear();
-  const Errors alone = representation.compare(original, tokenizer.restore(encoded, clip.decoded, clip.extracted.root));
-  return {alone,        through_ktk,      encoded.framing.seconds(), sizes.total,
-          sizes.motion, sizes.root_track, original.values.size()};
+  const Framing& framing = clip.extracted.framing;
+  const auto alone = [&](const Array<float>& decoded) {
+    return representation.compare(clip.source, tokenizer.restore({{}, framing}, decoded, clip.extracted.root));
+  };
+  KtkSizes sizes;
+  const Encoded encoded = tokenizer.accept(parse_ktk(ktk_bytes(make_ktk(tokenizer, clip, options)), &sizes));
+  Measured measured{alone(clip.decoded),
+                    representation.compare(clip.source, tokenizer.restore(encoded, clip.decoded)),
+                    framing.seconds(),
+                    sizes.total,
+                    sizes.motion,
+                    sizes.root_track,
+                    clip.source.values.size()};
+  for (const int64_t levels : curve_levels(clip.tokens.row_size())) {
+    const Tokens tokens = first_levels(clip.tokens, levels);
+    Errors& errors = measured.curve[levels] =
+        levels == clip.tokens.row_size() ? measured.tokens
+                                         : alone(make_cpu_engine(tokenizer.model)->decode({&tokens}, {}).front());
+    errors.tails.clear();
+  }
+  return measured;
 }
 
 Json errors_json(const Errors& errors) {
   Json json = errors.means;
-  json.update(Json(errors.maxima));
+  for (const auto& [name, value] : errors.maxima) json[name] = value;
+  for (const auto& [name, counts] : errors.tails) json[name] = errors.quantile(name, 0.99);
   return json;
 }
 
@@ -75,6 +101,24 @@ Json usage_json(const std::vector<int64_t>& counts) {
   return {{"codes", counts.size()}, {"used", used}, {"perplexity", std::exp(entropy)}};
 }
 
+/// A row for each level, or for each run of them if there are many.
+Table usage_table(const Json& levels) {
+  Table table{{"level", "codes used", "perplexity"}};
+  const size_t run = levels.size() > 16 ? (levels.size() + 5) / 6 : 1;
+  for (size_t first = 0; first < levels.size(); first += run) {
+    const size_t end = std::min(first + run, levels.size());
+    const auto range = [&](const char* key, int digits) {
+      const auto [least, most] =
+          std::ranges::minmax(std::span(levels.get_ref<const Json::array_t&>()).subspan(first, end - first), {},
+                              [&](const Json& level) { return level[key].get<double>(); });
+      return fixed_text(least[key], digits) + (least[key] == most[key] ? "" : " to " + fixed_text(most[key], digits));
+    };
+    table.push_back({end == first + 1 ? concat(end) : concat(first + 1, " to ", end),
+                     range("used", 0) + " of " + range("codes", 0), range("perplexity", 1)});
+  }
+  return table;
+}
+
 }  // namespace
 
 Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options) {
@@ -88,12 +132,10 @@ Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& 
   Json per_clip = Json::array();
 
   for_each_group(jobs, 6, [&](std::span<Job> group) {
-    std::vector<Clip> originals;
-    std::vector<InFlight> clips = tokenize(workers, group, options, /*bare=*/false, &originals);
+    std::vector<InFlight> clips = tokenize(workers, group, options, /*bare=*/false, /*keep_sources=*/true);
     decode_in_flight(workers, clips, false);
     std::vector<Measured> results(group.size());
-    for_each_job(group, workers.threads,
-                 [&](size_t i) { results[i] = measure(tokenizer, originals[i], clips[i], options); });
+    for_each_job(group, workers.threads, [&](size_t i) { results[i] = measure(tokenizer, clips[i], options); });
     for (size_t i = 0; i < group.size(); ++i) {
       if (!group[i].error.empty()) continue;
       total += results[i];
@@ -108,6 +150,10 @@ Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& 
   result.update(
       {{"model_hash", hash_text(info.hash)}, {"unit", tokenizer.representation->error_unit()}, {"clips", per_clip}});
   for (const std::vector<int64_t>& level : counts) result["levels"].push_back(usage_json(level));
+  for (const auto& [count, errors] : total.curve) {
+    result["curve"].push_back(errors_json(errors));
+    result["curve"].back().update({{"levels", count}, {"bits_per_second", tokenizer.bits_per_second(count)}});
+  }
   return result;
 }
 
@@ -136,16 +182,22 @@ std::string evaluation_text(const Json& evaluation) {
   }
   for (const auto& [name, value] : tokens.items()) {
     if (name == "bits_per_second") continue;
-    errors.push_back({name.ends_with("_mm") ? name : concat(name, " (", unit, ")"), cell(value), cell(ktk[name])});
+    const bool has_unit =
+        name.ends_with("_mm") || name.ends_with("_degrees") || name.find("_per_s") != std::string::npos;
+    errors.push_back({has_unit ? name : concat(name, " (", unit, ")"), cell(value), cell(ktk[name])});
   }
-  Table usage{{"level", "codes used", "perplexity"}};
-  for (const Json& level : evaluation["levels"]) {
-    usage.push_back({concat(usage.size()), concat(level["used"].get<int64_t>(), " of ", level["codes"].get<int64_t>()),
-                     fixed_text(level["perplexity"], 1)});
+  Table curve{{"levels", "bit/s"}};
+  for (const Json& point : evaluation["curve"]) {
+    curve.push_back({concat(point["levels"].get<int64_t>()), fixed_text(point["bits_per_second"], 0)});
+    for (const auto& [name, value] : point.items()) {
+      if (!name.ends_with("_mean") && !name.starts_with("part ")) continue;
+      if (curve.size() == 2) curve.front().push_back(name);
+      curve.back().push_back(cell(value));
+    }
   }
   return concat(count_text(static_cast<int64_t>(evaluation["clips"].size()), "clip"), ", ",
                 count_text(evaluation["frames"], "frame"), ", ", fixed_text(evaluation["seconds"], 1), " s\n\n",
-                table_text(errors), "\n", table_text(usage));
+                table_text(errors), "\n", table_text(curve), "\n", table_text(usage_table(evaluation["levels"])));
 }
 
 }  // namespace kinetok

@@ -55,11 +55,12 @@ Json inspect_ktk(const fs::path& path) {
           {"fps", 1 / ktk.framing.frame_time},
           {"segments", ktk.framing.segments.size()},
           {"steps", ktk.tokens.rows()},
-          {"levels", ktk.tokens.row_size()},
+          {"levels", ktk.tokens.size() > 0 ? ktk.tokens.row_size() : 0},
           {"bytes", sizes.total},
           {"motion_bytes", sizes.motion},
           {"token_bytes", sizes.tokens},
           {"root_bytes", sizes.root_track},
+          {"correction_bytes", sizes.correction},
           {"skeleton_bytes", sizes.skeleton},
           {"bits_per_second", 8 * static_cast<double>(sizes.total) / ktk.framing.seconds()}};
 }

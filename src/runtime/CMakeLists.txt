@@ -1,3 +1,3 @@
 kinetok_module(runtime
-  SOURCES decoder.cpp encoder.cpp model_file.cpp network.cpp pipeline.cpp
+  SOURCES decoder.cpp encoder.cpp model_file.cpp network.cpp pipeline.cpp quantizer.cpp quantizer_reader.cpp
   USES base formats kernels)

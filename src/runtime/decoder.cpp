@@ -14,17 +14,10 @@ struct Decoder::State {
         pipeline(network->decoder) {}
 
   void feed(const int32_t* tokens, int64_t steps) {
-    const int64_t width = network->latent_width();
+    const Quantizer& quantizer = network->quantizer;
     float* latents = pipeline.input().append(steps);
     pool.run(steps, kRowsPerTask, [&](int64_t begin, int64_t end) {
-      std::fill(latents + begin * width, latents + end * width, 0.0F);
-      for (int64_t step = begin; step < end; ++step) {
-        float* latent = latents + step * width;
-        for (int64_t level = 0; level < levels; ++level) {
-          const float* code = network->levels[level].codes.data() + tokens[step * levels + level] * width;
-          for (int64_t k = 0; k < width; ++k) latent[k] += code[k];
-        }
-      }
+      quantizer.decode(tokens + begin * levels, end - begin, levels, latents + begin * quantizer.width);
     });
     started = true;
   }

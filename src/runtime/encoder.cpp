@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <array>
+
 #include <bit>
 #include <cmath>
 
 #include "base/fail.h"
-#include "kernels/kernels.h"
+
 #include "kinetok/runtime/stream.h"
 #include "runtime/pipeline.h"
 
@@ -28,10 +28,13 @@ struct Encoder::State {
   State(const Model& model, const StreamOptions& options)
       : network(Network::of(model)),
         levels(network->level_count(options.levels)),
+        beam(options.beam),
         normalizes(!options.normalized && network->info.has_statistics),
         pool(options.threads),
         pipeline(network->encoder),
-        last_frame(network->info.features) {}
+        last_frame(network->info.features) {
+    if (beam < 1 || beam > kWidestBeam) fail_usage("expected a beam of 1 to ", kWidestBeam, ", found ", beam);
+  }
 
   void feed(const float* frames, int64_t count) {
     const int64_t width = network->info.features;
@@ -50,36 +53,22 @@ struct Encoder::State {
     pushed += count;
   }
 
-  /// Turns `count` latents into their residuals in place.
-  void quantize(float* latents, int64_t count, int32_t* out) const {
-    const int64_t width = network->latent_width();
-    std::array<int32_t, kRowsPerTask> ids{};
-    for (int64_t level = 0; level < levels; ++level) {
-      const Codebook& codebook = network->levels[level];
-      kernels::nearest_codes(latents, count, codebook.packed, ids.data());
-      for (int64_t row = 0; row < count; ++row) {
-        out[row * levels + level] = ids[row];
-        if (level + 1 == levels) continue;
-        const float* code = codebook.codes.data() + ids[row] * width;
-        float* latent = latents + row * width;
-        for (int64_t k = 0; k < width; ++k) latent[k] -= code[k];
-      }
-    }
-  }
-
   void run(bool ending) {
     pipeline.run(pool, ending);
     FrameQueue& latents = pipeline.output();
     const int64_t done = std::ssize(tokens);
     tokens.resize(done + latents.frames() * levels);
     pool.run(latents.frames(), kRowsPerTask, [&](int64_t begin, int64_t end) {
-      quantize(latents.data() + begin * network->latent_width(), end - begin, &tokens[done + begin * levels]);
+      const Quantizer& quantizer = network->quantizer;
+      quantizer.search(latents.data() + begin * quantizer.width, end - begin, levels, beam,
+                       &tokens[done + begin * levels]);
     });
     latents.clear();
   }
 
   std::shared_ptr<const Network> network;
   int64_t levels;
+  int64_t beam;
   bool normalizes;
   ThreadPool pool;
   Pipeline pipeline;

@@ -23,6 +23,8 @@ constexpr std::string_view kOptimizerPrefix = "optimizer.";
 /// Both or neither are among a model's tensors.
 constexpr const char* kMeanTensor = "normalization.mean";
 constexpr const char* kScaleTensor = "normalization.std";
+/// Optional.
+constexpr const char* kCorrectionTensor = "correction.basis";
 
 /// A model or a training checkpoint, as docs/formats.md describes it.
 struct ModelFile {

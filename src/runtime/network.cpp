@@ -3,46 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/bytes.h"
-#include "base/hash.h"
 #include "base/limits.h"
-#include "runtime/model_file.h"
+#include "runtime/quantizer_reader.h"
 
 namespace kinetok {
 namespace {
 
 constexpr int64_t kMostOperations = 1024;
 constexpr int64_t kLongestReach = 4096;  // frames of padding, dilation or stride
-
-/// Hands out tensors, and hashes each one that inference will use.
-class TensorSource {
- public:
-  explicit TensorSource(const ModelFile& file) : file_(file) {
-    Json used;
-    for (const char* key : {"features", "encoder", "quantizer", "decoder", "representation"})
-      used[key] = file.description.at(key);
-    hash_ = hash_bytes(json_text(used));
-    for (const auto& [name, tensor] : file.tensors) unused_values_ += tensor.size();
-  }
-
-  const Array<float>& take(const std::string& name, const Shape& shape) {
-    const Array<float>& tensor = file_.tensor(name, shape);
-    unused_values_ -= tensor.size();
-    if (unused_values_ < 0) fail("tensor ", quote(name), " is used more than once");
-    if (!std::ranges::all_of(tensor.values(), [](float value) { return std::isfinite(value); })) {
-      fail("tensor ", quote(name), " holds values that are not finite");
-    }
-    hash_ = hash_bytes(bytes_of(tensor.values()), hash_);
-    return tensor;
-  }
-
-  uint64_t hash() const { return hash_; }
-
- private:
-  const ModelFile& file_;
-  uint64_t hash_ = 0;
-  int64_t unused_values_ = 0;
-};
 
 Convolution read_convolution(const Json& json, int64_t inputs, TensorSource& tensors) {
   if (json.at("op") != "conv")
@@ -57,7 +25,9 @@ Convolution read_convolution(const Json& json, int64_t inputs, TensorSource& ten
                    .pad_left = setting("pad_left", 0),
                    .pad_right = setting("pad_right", 0),
                    .upsample = setting("upsample", 1),
-                   .negative_slope = json.value("negative_slope", 1.0F)};
+                   .negative_slope = json.value("negative_slope", 1.0F),
+                   .residual = setting("residual", 0),
+                   .mute_padding = json.value("mute_padding", false)};
   const Array<float>& weight = tensors.take(conv.name + ".weight", {-1, inputs, -1});
   const Array<float>& bias = tensors.take(conv.name + ".bias", {weight.rows()});
   conv.taps = weight.shape()[2];
@@ -66,6 +36,19 @@ Convolution read_convolution(const Json& json, int64_t inputs, TensorSource& ten
   }
   conv.filter = kernels::pack_convolution(weight.data(), bias.data(), weight.rows(), inputs, conv.taps);
   return conv;
+}
+
+/// A block's frames must come out as soon as they go in, and as wide.
+void check_block(std::span<const Convolution> operations) {
+  const Convolution& last = operations.back();
+  if (last.residual == 0) return;
+  const auto keeps_time = [](const Convolution& conv) {
+    return conv.stride == 1 && conv.upsample == 1 && conv.pad_right == 0 && conv.pad_left == conv.span() - 1;
+  };
+  if (last.residual > std::ssize(operations) || operations.last(last.residual).front().inputs != last.outputs() ||
+      !std::ranges::all_of(operations.last(last.residual), keeps_time)) {
+    fail("operation ", quote(last.name), " ends a residual block that is not causal, or that changes the shape");
+  }
 }
 
 /// `factor` receives the product of that setting over the list.
@@ -77,6 +60,7 @@ std::vector<Convolution> read_operations(const Json& list, int64_t inputs, Tenso
   factor = 1;
   for (const Json& json : list) {
     const Convolution& conv = operations.emplace_back(read_convolution(json, inputs, tensors));
+    check_block(operations);
     inputs = conv.outputs();
     factor *= conv.*setting;
     if (factor > kLongestReach || conv.stride * conv.upsample != conv.*setting) {
@@ -120,26 +104,6 @@ void measure_timing(Network& network) {
   info.decoder_warm_up_frames = padded_outputs(network.decoder);
 }
 
-void read_quantizer(const ModelFile& file, TensorSource& tensors, Network& network) {
-  const Json& quantizer = file.description["quantizer"];
-  if (quantizer.at("type") != "residual_vq") {
-    fail("the model uses the quantizer ", quote(json_text(quantizer["type"])), "; use a newer kinetok");
-  }
-  for (const std::string& name : quantizer.at("codebooks").get<std::vector<std::string>>()) {
-    if (const auto flag = file.tensors.find(name + ".inited");
-        flag != file.tensors.end() && std::ranges::count(flag->second.values(), 0.0F) > 0) {
-      fail("codebook ", quote(name), " has never been trained");
-    }
-    const Array<float>& codes = tensors.take(name + ".embed", {-1, network.latent_width()});
-    if (codes.rows() > limits::kCodes) fail("codebook ", quote(name), " has more than ", limits::kCodes, " codes");
-    network.levels.push_back({codes, kernels::pack_codebook(codes.data(), codes.rows(), codes.row_size())});
-    network.info.codes.push_back(codes.rows());
-  }
-  if (network.levels.empty() || network.levels.size() > limits::kLevels) {
-    fail("expected 1 to ", limits::kLevels, " codebooks, found ", network.levels.size());
-  }
-}
-
 Network read_network(const ModelFile& file) {
   const Json& description = file.description;
   if (description.at("task") != "codec")
@@ -158,14 +122,15 @@ Network read_network(const ModelFile& file) {
     network.scale.assign(scale.begin(), scale.end());
   }
   network.encoder = read_operations(description["encoder"], info.features, tensors, &Convolution::stride, info.stride);
-  read_quantizer(file, tensors, network);
+  network.quantizer = read_quantizer(tensors, network.encoder.back().outputs(), info.codes);
   int64_t upsample = 1;
   network.decoder =
-      read_operations(description["decoder"], network.latent_width(), tensors, &Convolution::upsample, upsample);
+      read_operations(description["decoder"], network.quantizer.width, tensors, &Convolution::upsample, upsample);
   if (network.decoder.back().outputs() != info.features || upsample != info.stride) {
     fail("the decoder does not give back the encoder's ", info.features, " features and stride of ", info.stride);
   }
   measure_timing(network);
+  if (file.tensors.contains(kCorrectionTensor)) network.correction_basis = tensors.take(kCorrectionTensor, {2, -1, -1});
   info.hash = tensors.hash();
   return network;
 }
@@ -178,9 +143,9 @@ Model Network::build(const ModelFile& file) {
 }
 
 int64_t Network::level_count(int64_t requested) const {
-  if (requested < 0 || requested > std::ssize(levels))
-    fail("asked for ", requested, " levels; the model has ", levels.size());
-  return requested == 0 ? std::ssize(levels) : requested;
+  const int64_t levels = std::ssize(info.codes);
+  if (requested < 0 || requested > levels) fail("asked for ", requested, " levels; the model has ", levels);
+  return requested == 0 ? levels : requested;
 }
 
 void Network::check_tokens(std::span<const int32_t> tokens, int64_t level_count) const {

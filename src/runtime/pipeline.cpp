@@ -20,7 +20,7 @@ void FrameQueue::drop(int64_t count) {
   frames_ -= count;
 }
 
-Pipeline::Pipeline(const std::vector<Convolution>& operations) : operations_(operations) {
+Pipeline::Pipeline(const std::vector<Convolution>& operations) : operations_(operations), muted_(operations.size()) {
   for (const Convolution& conv : operations) queues_.emplace_back(conv.inputs);
   queues_.emplace_back(operations.back().outputs());
   reset();
@@ -29,7 +29,9 @@ Pipeline::Pipeline(const std::vector<Convolution>& operations) : operations_(ope
 void Pipeline::reset() {
   for (size_t i = 0; i < operations_.size(); ++i) {
     queues_[i].clear();
-    queues_[i].append_zeros(operations_[i].pad_left);
+    const Convolution& conv = operations_[i];
+    queues_[i].append_zeros(conv.pad_left);
+    muted_[i] = conv.mute_padding ? (conv.pad_left + conv.stride - 1) / conv.stride : 0;
   }
 }
 
@@ -46,7 +48,15 @@ void Pipeline::run(ThreadPool& pool, bool ending) {
           {queue.data() + begin * row_step, end - begin, row_step, conv.taps, conv.dilation * conv.inputs}, conv.filter,
           conv.negative_slope, out + begin * conv.filter.columns);
     });
-    queue.drop(rows * conv.stride);
+    std::fill_n(out, std::min(rows, muted_[i]) * conv.filter.columns, 0.0F);
+    muted_[i] -= std::min(rows, muted_[i]);
+    if (conv.residual > 0) {  // the block's newest inputs are those of these rows
+      const std::span<const float> skipped = queues_[i + 1 - conv.residual].values().last(rows * conv.outputs());
+      kernels::add_scaled(skipped.data(), std::ssize(skipped), 1, out);
+    }
+  }
+  for (size_t i = 0; i < operations_.size(); ++i) {
+    queues_[i].drop(operations_[i].rows_from(queues_[i].frames()) * operations_[i].stride);
   }
 }
 

@@ -51,6 +51,7 @@ class Pipeline {
  private:
   const std::vector<Convolution>& operations_;
   std::vector<FrameQueue> queues_;
+  std::vector<int64_t> muted_;  // for each operation, the rows that are still to come out as zeros
 };
 
 }  // namespace kinetok

@@ -8,14 +8,36 @@
 
 namespace kinetok::train {
 
+/// What an architecture needs to know of the features.
+struct FeatureShape {
+  std::vector<int64_t> parts;  // for each feature: 0, or 1 + the index of its part
+  double fps = 30;
+};
+
+/// How errors in normalised features add up.
+struct FeatureMetric {
+  torch::Tensor root;    // [features, features], symmetric: the length of an error times this; undefined for identity
+  int64_t drifting = 0;  // leading features that count by their sum over time
+};
+
 /// A codec's network, for LibTorch and as the runtime's list of operations.
 struct Architecture {
   std::shared_ptr<torch::nn::Module> module;
-  std::function<nn::CodecOutput(const torch::Tensor& frames, const nn::BatchInfo& info)> forward;
+  /// `frames` is whole steps, and `info` is for each step. `kept` is [B, 1] numbers of levels, or undefined for all.
+  std::function<nn::CodecOutput(const torch::Tensor& frames, const nn::BatchInfo& info, const torch::Tensor& kept)>
+      forward;
   Json operations;  // the `encoder`, `quantizer` and `decoder` of a model description
+  int64_t stride = 1;
+  int64_t levels = 1;
+  /// Sets weights from normalised `windows` [N, two steps or more, features], drawn from `frames` frames. It runs on
+  /// the CPU, and may be empty.
+  std::function<void(const torch::Tensor& windows, const FeatureMetric& metric, int64_t frames)> fit;
 };
 
 /// The one that `config.arch` names, with fresh weights.
-Architecture make_architecture(const Config& config, int64_t features);
+Architecture make_architecture(const Config& config, const FeatureShape& features);
+
+Architecture make_temporal_vertex(const Config& config, const FeatureShape& features);
+Architecture make_strided(const Config& config, const FeatureShape& features);
 
 }  // namespace kinetok::train

@@ -51,7 +51,13 @@ std::unique_ptr<Task> make_codec_task(const TaskInputs& inputs) {
   config.nb_joints = width;
   inputs.log.info(summary_of(*features));
 
-  std::unique_ptr<Task> task = make_codec_task(config, features, inputs.group, inputs.device);
+  if (!config.rig.parts.empty() &&
+      std::ranges::max(features->representation->feature_parts()) != std::ssize(config.rig.parts)) {
+    fail_usage("parts names joints, and needs skeletons; with resume_pth it must be that model's");
+  }
+  const std::optional<ModelFile>& earlier = inputs.checkpoint ? inputs.checkpoint : start;
+  std::unique_ptr<Task> task =
+      make_codec_task(config, features, inputs.group, inputs.device, earlier ? &*earlier : nullptr, inputs.log.notes());
   if (start) in_file(config.resume_pth, [&] { nn::load_state(*task->model(), view_state(start->tensors, "")); });
   return task;
 }

@@ -3,7 +3,9 @@
 #include <torch/utils.h>
 
 #include "base/random.h"
-#include "train/architecture.h"
+#include "train/feature_statistics.h"
+#include "train/frame_loss.h"
+#include "train/stack_builder.h"
 #include "train/tensors.h"
 
 namespace kinetok::train {
@@ -21,34 +23,55 @@ data::Sequences as_sequences(const std::vector<std::span<const float>>& runs, in
   return sequences;
 }
 
-/// The smooth L1 distance, averaged over features and over the frames that `mask` keeps.
-torch::Tensor masked_loss(const torch::Tensor& decoded, const torch::Tensor& frames, const torch::Tensor& mask) {
-  return (torch::smooth_l1_loss(decoded, frames, at::Reduction::None).sum(-1) * mask).sum() / frames.size(-1);
+FeatureShape shape_of(const Representation& representation) {
+  return {representation.feature_parts(), representation.fps()};
 }
+
+int64_t whole_steps(int64_t frames, int64_t stride) { return (frames + stride - 1) / stride * stride; }
 
 class CodecTask : public Task {
  public:
   CodecTask(const Config& config, std::shared_ptr<const data::FeatureSet> features, const dist::Group& group,
-            torch::Device device)
+            torch::Device device, const ModelFile* earlier, const Notes& notes)
       : config_(config),
         features_(std::move(features)),
         width_(features_->representation->features()),
         device_(device),
+        source_(*features_, config),
+        network_(make_architecture(config, shape_of(*features_->representation))),
+        metric_(config.loss == "distance" || config.init == "pca" ? measure_metric(*features_, source_, config)
+                                                                  : FeatureMetric{}),
+        frame_loss_(config, metric_, shape_of(*features_->representation), device),
         sharding_{.rank = group.rank(), .world_size = group.size(), .pin_memory = device.is_cuda()},
         windows_(as_sequences(features_->train, width_, std::numeric_limits<int32_t>::max()),
                  {.batch_size = config.batch_size * config.grad_accum,
-                  .chunk_length = (config.max_seq_length + config.frame_step() - 1) / config.frame_step(),
+                  .chunk_length = whole_steps((config.max_seq_length + config.frame_step() - 1) / config.frame_step(),
+                                              network_.stride),
                   .seed = static_cast<uint32_t>(config.seed),
                   .last_batch = data::LastBatch::kFill,
                   .endless = true,
                   .shift = true},
                  sharding_),
         held_out_(as_sequences(features_->val, width_, kLongestValidation), sharding_),
-        network_(make_architecture(config, width_)),
+
         mean_(view_of(features_->mean, {width_}).to(device)),
         scale_(view_of(features_->scale, {width_}).to(device)),
         physical_(
             features_->representation->distance_mm(Array<float>({1, width_}), Array<float>({1, width_})).has_value()) {
+    if (config.mirror && features_->representation->leverage(features_->mean)) {
+      notes.info(source_.mirrors() ? "mirror: left and right are paired by their offsets"
+                                   : "mirror: off, as the rig or its motion is not symmetric");
+    }
+    if (earlier == nullptr && network_.fit) {
+      const torch::NoGradGuard no_grad;
+      network_.module->eval();
+      network_.fit(
+          sample_windows(*features_, source_, config, std::max<int64_t>(2, 8 / network_.stride) * network_.stride),
+          metric_, source_.frames());
+      network_.module->train();
+    }
+    const bool kept = earlier != nullptr && earlier->tensors.contains(kCorrectionTensor);
+    correction_basis_ = kept ? earlier->tensors.at(kCorrectionTensor) : fit_correction_basis(*features_, source_);
     network_.module->to(device);
   }
 
@@ -58,39 +81,45 @@ class CodecTask : public Task {
     windows_.seek(position);
     const data::Batch windows = windows_.next().value();  // NOLINT(*-unchecked-optional-access): it is endless
     const data::Position after = windows_.position();
-    // A frame's lot follows from its place in the global batch, whichever rank holds it.
+    const int64_t rows = windows.mask.size(0);
+    const int64_t steps = windows.mask.size(1) / network_.stride;
+    // What is random about a window follows from its place in the global batch, whichever rank holds it. Each step has
+    // a lot, and the last one is for level dropout.
     const torch::Tensor lots =
-        torch::empty(windows.mask.sizes(), torch::dtype(torch::kFloat).pinned_memory(sharding_.pin_memory));
+        torch::empty({rows, steps + 1}, torch::dtype(torch::kFloat).pinned_memory(sharding_.pin_memory));
     auto* lot = lots.data_ptr<float>();
-    for (int64_t row = 0; row < lots.size(0); ++row) {
-      const int64_t place = after.chunk - (lots.size(0) - row) * sharding_.world_size + sharding_.rank;
+    const int64_t values = windows.mask.size(1) * width_;
+    for (int64_t row = 0; row < rows; ++row) {
+      const int64_t place = after.chunk - (rows - row) * sharding_.world_size + sharding_.rank;
       const uint64_t window = random_bits(
           {static_cast<uint64_t>(config_.seed), static_cast<uint64_t>(after.epoch), static_cast<uint64_t>(place)});
-      for (int64_t t = 0; t < lots.size(1); ++t) *lot++ = random_unit({window, static_cast<uint64_t>(t)});
+      for (int64_t t = 0; t <= steps; ++t) *lot++ = random_unit({window, static_cast<uint64_t>(t)});
+      source_.augment(random_bits({window}), std::span(windows.inputs.data_ptr<float>() + row * values, values));
     }
     return {{windows.inputs, windows.mask, lots}, after};
   }
 
   std::vector<std::string> metric_names() const override {
     std::vector<std::string> names{"reconstruction", "velocity", "commitment"};
-    for (int64_t level = 1; level <= config_.depth; ++level) names.push_back(concat("perplexity_", level));
+    for (int64_t level = 1; level <= network_.levels; ++level) names.push_back(concat("perplexity_", level));
     return names;
   }
 
   Loss loss(const std::vector<torch::Tensor>& tensors) override {
     const torch::Tensor frames = (tensors[0] - mean_) / scale_;
     const torch::Tensor& mask = tensors[1];
-    const nn::CodecOutput output = network_.forward(frames, {mask, tensors[2]});
-    const torch::Tensor decoded = output.frames.to(torch::kFloat).contiguous();
+    const int64_t stride = network_.stride;
+    const nn::BatchInfo steps{stride == 1 ? mask : mask.view({mask.size(0), -1, stride}).amax(2),
+                              tensors[2].slice(1, 0, -1)};
+    const nn::CodecOutput output = network_.forward(
+        frames, steps, levels_to_keep(tensors[2].slice(1, -1), network_.levels, config_.level_dropout));
     const torch::Tensor real_frames = mask.sum();
-    const torch::Tensor reconstruction = masked_loss(decoded, frames, mask) / real_frames;
-    torch::Tensor velocity = torch::zeros_like(real_frames);
-    if (const int64_t pairs = frames.size(1) - 1; config_.loss_vel > 0 && pairs > 0) {
-      // Counted against frames, so that it adds up over ranks like the rest; without padding it is the mean over pairs.
-      velocity =
-          masked_loss(decoded.diff(1, 1), frames.diff(1, 1), mask.narrow(1, 0, pairs) * mask.narrow(1, 1, pairs)) /
-          (real_frames * pairs / (pairs + 1));
-    }
+    const int64_t pairs = frames.size(1) - 1;
+    const bool moves = config_.loss_vel > 0 && pairs > 0;
+    auto [reconstruction, velocity] = frame_loss_(output.frames.to(torch::kFloat).contiguous(), frames, mask, moves);
+    reconstruction = reconstruction / real_frames;
+    // Counted against frames, so that it adds up over ranks like the rest; without padding it is the mean over pairs.
+    if (moves) velocity = velocity / (real_frames * pairs / (pairs + 1));
     return {reconstruction + config_.loss_vel * velocity + config_.commit * output.commitment, real_frames,
             torch::cat({torch::stack({reconstruction, velocity, output.commitment}).detach(), output.perplexity})};
   }
@@ -101,8 +130,10 @@ class CodecTask : public Task {
     for (int64_t i = 0; i < held_out_.size(); ++i) {
       const data::Batch clip = held_out_[i];
       const torch::Tensor frames = (clip.inputs.to(device_) - mean_) / scale_;
-      const torch::Tensor decoded = network_.forward(frames, {}).frames;
-      loss += masked_loss(decoded, frames, clip.mask.to(device_)).item<double>();
+      const int64_t length = frames.size(1);
+      const torch::Tensor order = torch::arange(whole_steps(length, network_.stride), device_).clamp_max(length - 1);
+      const torch::Tensor decoded = network_.forward(frames.index_select(1, order), {}, {}).frames.slice(1, 0, length);
+      loss += frame_loss_(decoded, frames, clip.mask.to(device_), false).first.item<double>();
       if (!physical_) continue;
       distance +=
           features_->representation->distance_mm(to_array(clip.inputs[0]), to_array(decoded[0] * scale_ + mean_))
@@ -121,6 +152,7 @@ class CodecTask : public Task {
 
   ModelFile describe() const override {
     ModelFile file{network_.operations, {{kMeanTensor, to_array(mean_)}, {kScaleTensor, to_array(scale_)}}};
+    if (correction_basis_.size() > 0) file.tensors[kCorrectionTensor] = correction_basis_;
     file.description.update({{"task", "codec"},
                              {"arch", config_.arch},
                              {"features", width_},
@@ -136,10 +168,14 @@ class CodecTask : public Task {
   std::shared_ptr<const data::FeatureSet> features_;
   int64_t width_;
   torch::Device device_;
+  WindowSource source_;
+  Architecture network_;
+  FeatureMetric metric_;
+  FrameLoss frame_loss_;
   data::GeneratorOptions sharding_;
   data::ChunkedGenerator windows_;
   data::UnchunkedGenerator held_out_;
-  Architecture network_;
+  Array<float> correction_basis_;
   torch::Tensor mean_;
   torch::Tensor scale_;
   bool physical_;
@@ -148,8 +184,9 @@ class CodecTask : public Task {
 }  // namespace
 
 std::unique_ptr<Task> make_codec_task(const Config& config, std::shared_ptr<const data::FeatureSet> features,
-                                      const dist::Group& group, torch::Device device) {
-  return std::make_unique<CodecTask>(config, std::move(features), group, device);
+                                      const dist::Group& group, torch::Device device, const ModelFile* earlier,
+                                      const Notes& notes) {
+  return std::make_unique<CodecTask>(config, std::move(features), group, device, earlier, notes);
 }
 
 }  // namespace kinetok::train

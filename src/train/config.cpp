@@ -22,10 +22,23 @@ std::vector<Key> keys_of(Config& c) {
   const Allowed count{1, 1e9};
 
   kind = KeyKind::kModel;
-  add("arch", c.arch, "the architecture", {.choices = {"temporal_vertex", "mask", "lift"}});
+  add("arch", c.arch, "the architecture", {.choices = {"temporal_vertex", "strided", "mask", "lift"}});
   add("output_emb_width", c.output_emb_width, "latent width", {1, 16384});
   add("code_dim", c.code_dim, "codes in each level", {1, limits::kCodes});
   add("depth", c.depth, "residual levels", {1, limits::kLevels});
+  add("quantizer", c.quantizer, "ema, dot, cosine, lfq or fsq", {.choices = {"ema", "dot", "cosine", "lfq", "fsq"}});
+  add("code_width", c.code_width, "latent values that each level takes, the last repeating; by default all",
+      {1, 16384});
+  add("fsq_levels", c.fsq_levels, "for fsq, in place of code_dim: the levels of each value", {2, 1024});
+  add("groups", c.groups, "latent groups, each with depth levels of its own", {1, limits::kLevels});
+  add("code_gains", c.code_gains, "each code also scales the later levels");
+  add("stride", c.stride, "for strided: frames in a step; by default 0.4 s, and at most 16", {1, 256});
+  add("hidden_width", c.hidden_width, "for strided: channels at the frame rate", {1, 16384});
+  add("encoder_blocks", c.encoder_blocks, "for strided: residual blocks", {0, 256});
+  add("decoder_blocks", c.decoder_blocks, "for strided: residual blocks", {0, 256});
+  add("init", c.init, "for strided: random, or pca to fit the linear layers to the data",
+      {.choices = {"random", "pca"}});
+  add("freeze_basis", c.freeze_basis, "the layers that pca fits stay as they are");
   add("nb_joints", c.nb_joints, "features in a frame; checked against the data", count);
 
   kind = KeyKind::kFeatures;
@@ -37,6 +50,8 @@ std::vector<Key> keys_of(Config& c) {
   add("fps", c.rig.fps, "the model's frame rate; for arrays, theirs", {limits::kMinFps, limits::kMaxFps});
   add("skip_frames", c.rig.skip_frames, "calibration frames that open each clip; detected", {0, limits::kFrames});
   add("joint_weights", c.rig.joint_weights, "factors by name pattern, as '*Finger*=20,Head=2'", {1e-3, 1e6});
+  add("parts", c.rig.parts, "joints with levels of their own, as 'LeftHand*=8,RightHand*'",
+      {.least = 0, .most = limits::kLevels, .implied = 0});
   add("data_format", c.data_format, "pose or face, for an audio2photoreal folder", {.choices = {"pose", "face"}});
   add("add_frame_cond", c.add_frame_cond, "1 keeps every 30th frame of an array", {0, 1});
   add("key", c.key, "the array to read from each .npz");
@@ -57,6 +72,14 @@ std::vector<Key> keys_of(Config& c) {
   add("gamma", c.gamma, "see lr_schedule");
   add("commit", c.commit, "weight of the commitment loss");
   add("commit_all_levels", c.commit_all_levels, "every level's commitment trains the encoder, not just the first's");
+  add("loss", c.loss, "smooth_l1, or distance for how far the body moves", {.choices = {"smooth_l1", "distance"}});
+  add("drift_weight", c.drift_weight, "in distance and pca: of the root's path, against the pose", {1e-3, 1e3});
+  add("height_weight", c.height_weight, "and of the root's height", {1e-3, 1e3});
+  add("lfq_entropy", c.lfq_entropy, "weight of lfq's entropy loss, against its commitment");
+  add("level_dropout", c.level_dropout, "share of windows that train with fewer levels", {0, 1});
+  add("mirror", c.mirror, "swap left and right in half of the windows, if the rig is symmetric");
+  add("mix", c.mix, "share of windows that are blended with another", {0, 1});
+  add("fit_windows", c.fit_windows, "windows that pca and the first codes are fitted to", count);
   add("loss_vel", c.loss_vel, "weight of the loss on differences between frames");
   add("codebook_decay", c.codebook_decay, "of the codebooks' moving averages", {0, 1});
   add("dead_code_ratio", c.dead_code_ratio, "replace a code below this share of even use; 0 for never", {0, 1});

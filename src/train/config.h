@@ -19,6 +19,17 @@ struct Config {
   int64_t output_emb_width = 512;
   int64_t code_dim = 512;
   int64_t depth = 3;
+  std::optional<int64_t> stride;
+  int64_t hidden_width = 128;
+  int64_t encoder_blocks = 0;
+  int64_t decoder_blocks = 0;
+  std::string init = "random";
+  bool freeze_basis = false;
+  std::string quantizer = "ema";
+  std::vector<int64_t> code_width;
+  std::vector<int64_t> fsq_levels{8, 6, 5};
+  int64_t groups = 1;
+  bool code_gains = false;
 
   std::string data_root;
   std::string val_root;
@@ -44,7 +55,15 @@ struct Config {
   double gamma = 0.05;
   double commit = 0.02;
   bool commit_all_levels = false;
+  std::string loss = "smooth_l1";
   double loss_vel = 0.1;
+  double drift_weight = 0.2;
+  double height_weight = 0.7;
+  double lfq_entropy = 0.1;
+  double level_dropout = 0;
+  bool mirror = false;
+  double mix = 0;
+  int64_t fit_windows = 12'000;
   double codebook_decay = 0.99;
   double dead_code_ratio = 0.1;
   int64_t kmeans_iters = 10;

@@ -75,6 +75,10 @@ void read_value(const Json& json, const Allowed& allowed, std::map<std::string, 
   for (const Json& item : items_of(json, ",")) {
     const std::string pair = text_of(item);
     const size_t equals = pair.rfind('=');
+    if (equals == std::string::npos && allowed.implied) {
+      value[pair] = *allowed.implied;
+      continue;
+    }
     if (equals == std::string::npos) refuse(item, "PATTERN=NUMBER");
     read_value(pair.substr(equals + 1), allowed, value[std::string(trim(pair.substr(0, equals)))]);
   }

@@ -14,6 +14,7 @@ struct Allowed {
   double least = 0;
   double most = 1e15;
   std::vector<std::string> choices;  // for text; empty allows any
+  std::optional<double> implied;     // for a name that comes without "=NUMBER"
 };
 
 void read_value(const Json& json, const Allowed& allowed, double& value);

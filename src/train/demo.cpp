@@ -21,13 +21,10 @@ std::string run_demo(const fs::path& folder, const Json& flags) {
   const fs::path model = folder / "model.safetensors";
   Json keys{{"data_root", (folder / "clips").string()},
             {"out_dir", (folder / "run").string()},
-            {"code_dim", 256},
-            {"warm_up_iter", 100},
-            {"total_iter", 1500},
-            {"print_iter", 200},
+            {"total_iter", 700},
             {"eval_iter", 400}};
   keys.update(flags);
-  const Config config = resolve_config("temporal_vertex", keys, /*resume=*/false);
+  const Config config = resolve_config("motion", keys, /*resume=*/false);
   if (std::error_code ignored; fs::exists(folder, ignored) && !fs::is_empty(folder, ignored)) {
     fail(folder, ": it is not empty; remove it, or choose another --out_dir");
   }

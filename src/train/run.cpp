@@ -59,8 +59,7 @@ Config resolve_config(const std::string& config_name, const Json& flags, bool re
     fail_usage("--data_root is required: a folder of clips",
                resume ? concat(" (", given.out_dir, " holds no run yet)") : "");
   } else if (config_name.empty()) {
-    const std::string preset = list_corpus(given.corpus_options()).preset;
-    set_keys(config, read_config(preset.empty() ? "temporal_vertex" : preset));
+    set_keys(config, read_config(list_corpus(given.corpus_options()).preset));
   }
   set_keys(config, named);
   set_keys(config, flags);

@@ -3,7 +3,7 @@
 #include <numeric>
 
 #include "nn/search.h"
-#include "runtime/network.h"
+#include "runtime/pipeline.h"
 #include "train/commands.h"
 #include "train/device.h"
 #include "train/tensors.h"
@@ -32,7 +32,10 @@ class TorchEngine : public Engine {
   TorchEngine(const Model& model, torch::Device device) : network_(Network::of(model)), device_(device) {
     for (const Convolution& conv : network_->encoder) encoder_.push_back(upload(conv));
     for (const Convolution& conv : network_->decoder) decoder_.push_back(upload(conv));
-    for (const Codebook& level : network_->levels) codes_.push_back(view_of(level.codes).to(device));
+    const std::vector<Level>& levels = network_->quantizer.levels;
+    if (std::ranges::all_of(levels, [](const Level& level) { return level.columns.empty(); })) {
+      for (const Level& level : levels) codes_.push_back(view_of(level.codes).to(device));
+    }
     if (!network_->info.has_statistics) return;
     mean_ = view_of(network_->mean, {network_->info.features}).to(device);
     scale_ = view_of(network_->scale, {network_->info.features}).to(device);
@@ -54,13 +57,8 @@ class TorchEngine : public Engine {
       }
       frames = frames.to(device_, /*non_blocking=*/true);
       if (mean_.defined() && !options.normalized) frames = (frames - mean_) / scale_;
-      torch::Tensor residual = run(encoder_, frames, lengths).flatten(0, 1);
-      std::vector<torch::Tensor> ids;
-      for (int64_t level = 0; level < levels; ++level) {
-        ids.push_back(nn::nearest_codes(residual, codes_[level]));
-        residual = residual - codes_[level].index_select(0, ids.back());
-      }
-      split_rows(torch::stack(ids, 1).view({std::ssize(batch), -1, levels}).to(torch::kInt), batch, lengths, results);
+      const torch::Tensor ids = quantize(run(encoder_, frames, lengths).flatten(0, 1), levels, options);
+      split_rows(ids.view({std::ssize(batch), -1, levels}), batch, lengths, results);
     });
     return results;
   }
@@ -70,20 +68,13 @@ class TorchEngine : public Engine {
     for_each_batch(clips, [&](std::span<const size_t> batch) {
       std::vector<int64_t> lengths;
       for (const size_t i : batch) lengths.push_back(clips[i]->rows());
-      // Ids are stored plus one, so that zero can stand for a level that a clip lacks.
-      torch::Tensor ids = staging({std::ssize(codes_), std::ssize(batch), lengths.front()}, torch::kInt);
-      auto id = ids.accessor<int32_t, 3>();
+      const Quantizer& quantizer = network_->quantizer;
+      const torch::Tensor latents = staging({std::ssize(batch), lengths.front(), quantizer.width}, torch::kFloat);
       for (int64_t row = 0; row < std::ssize(batch); ++row) {
         const Tokens& tokens = *clips[batch[row]];
-        const int64_t levels = tokens.row_size();
-        for (int64_t i = 0; i < tokens.size(); ++i) id[i % levels][row][i / levels] = tokens.data()[i] + 1;
+        quantizer.decode(tokens.data(), tokens.rows(), tokens.row_size(), latents[row].data_ptr<float>());
       }
-      ids = ids.to(device_, /*non_blocking=*/true);
-      torch::Tensor latents = torch::zeros({}, codes_.front().options());
-      for (int64_t level = 0; level < std::ssize(codes_); ++level) {
-        latents = latents + torch::embedding(torch::constant_pad_nd(codes_[level], {0, 0, 1, 0}), ids[level]);
-      }
-      torch::Tensor frames = run(decoder_, latents, lengths);
+      torch::Tensor frames = run(decoder_, latents.to(device_, /*non_blocking=*/true), lengths);
       if (mean_.defined() && !options.normalized) frames = frames * scale_ + mean_;
       split_rows(frames, batch, lengths, results);
     });
@@ -96,6 +87,26 @@ class TorchEngine : public Engine {
     torch::Tensor weight;
     torch::Tensor bias;
   };
+
+  /// Full-width codebooks are searched on the device. Narrow levels and beams are many small steps, and stay on the
+  /// CPU.
+  torch::Tensor quantize(torch::Tensor residual, int64_t levels, const StreamOptions& options) const {
+    if (codes_.empty() || options.beam > 1) {
+      residual = residual.contiguous().cpu();
+      const torch::Tensor ids = torch::empty({residual.size(0), levels}, torch::kInt);
+      ThreadPool(options.threads).run(residual.size(0), kRowsPerTask, [&](int64_t begin, int64_t end) {
+        network_->quantizer.search(residual.data_ptr<float>() + begin * residual.size(1), end - begin, levels,
+                                   options.beam, ids.data_ptr<int32_t>() + begin * levels);
+      });
+      return ids;
+    }
+    std::vector<torch::Tensor> ids;
+    for (int64_t level = 0; level < levels; ++level) {
+      ids.push_back(nn::nearest_codes(residual, codes_[level]));
+      residual = residual - codes_[level].index_select(0, ids.back());
+    }
+    return torch::stack(ids, 1).to(torch::kInt);
+  }
 
   Layer upload(const Convolution& conv) const {
     const kernels::Packed& filter = conv.filter;
@@ -114,7 +125,9 @@ class TorchEngine : public Engine {
   /// [B, T, C] to [B, T', C']. `lengths` follows each row through the layers.
   torch::Tensor run(const std::vector<Layer>& layers, const torch::Tensor& input, std::vector<int64_t>& lengths) const {
     torch::Tensor x = input.transpose(1, 2);
+    std::vector<torch::Tensor> inputs;
     for (const auto& [conv, weight, bias] : layers) {
+      inputs.push_back(x);
       if (conv->pad_right > 0) {  // a short row must see zeros after its own end
         const torch::Tensor ends = torch::tensor(lengths).to(device_).view({-1, 1, 1});
         x = x * (torch::arange(x.size(2), ends.options()) < ends);
@@ -122,6 +135,8 @@ class TorchEngine : public Engine {
       x = torch::conv1d(torch::constant_pad_nd(x, {conv->pad_left, conv->pad_right}), weight, bias, conv->stride,
                         at::IntArrayRef{0}, conv->dilation);
       if (conv->negative_slope != 1) torch::leaky_relu_(x, conv->negative_slope);
+      if (conv->mute_padding) x.slice(2, 0, (conv->pad_left + conv->stride - 1) / conv->stride).zero_();
+      if (conv->residual > 0) x = x + inputs[inputs.size() - conv->residual];
       if (conv->upsample > 1) x = x.transpose(1, 2).reshape({x.size(0), -1, conv->outputs()}).transpose(1, 2);
       for (int64_t& length : lengths)
         length = conv->rows_from(conv->pad_left + length + conv->pad_right) * conv->upsample;

@@ -25,6 +25,11 @@ struct EncodeOptions {
   bool normalized = false;
   /// The array to read from a `.npz` file. Needed only where several could be meant.
   std::string key;
+  /// Search the levels jointly, keeping so many partial choices (at most 256). 1 is greedy.
+  int64_t beam = 1;
+  /// If positive, a `.ktk` file keeps every point within this many millimetres of the original, or for plain arrays
+  /// every value within this in their own units. It then uses as few of `levels` as is cheapest.
+  double max_error = 0;
 };
 
 struct DecodeOptions {

@@ -15,6 +15,8 @@ struct StreamOptions {
   int threads = 1;
   /// Frames are in the network's own units, so the model's statistics are not applied.
   bool normalized = false;
+  /// An encoder searches the levels jointly, keeping so many partial choices (at most 256). 1 is greedy.
+  int64_t beam = 1;
 };
 
 /// Feature frames to tokens. The tokens do not depend on how frames are split between calls, on the number of

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "kinetok/nn/quantizers.h"
+
+namespace kinetok::nn {
+
+struct StackLevel {
+  std::shared_ptr<QuantizerImpl> quantizer;
+  int64_t group = 0;
+};
+
+struct ResidualStackOptions {
+  /// The group of each column of the input. Groups are quantized apart (product quantization).
+  std::vector<int64_t> column_groups;
+  /// In the order of the ids. Each takes as many columns of its group as its quantizer's `dim`.
+  std::vector<StackLevel> levels;
+  /// Each code also scales the later levels of its group, so that calm input is quantized finely and wild input still
+  /// fits. Only `fit` sets these gains.
+  bool gains = false;
+};
+
+/// Residual quantization with any quantizers. `levels` arguments use the first so many; 0 means all.
+class ResidualStackImpl : public torch::nn::Module {
+ public:
+  explicit ResidualStackImpl(const ResidualStackOptions& options);
+
+  /// Fits one level after another to `vectors` [N, columns], in random order. Each takes the columns in which most is
+  /// left, so bits go where the variance is.
+  void fit(const torch::Tensor& vectors);
+
+  /// `kept`, if given, is how many levels reach each value (level dropout), and broadcasts to the ids of one level.
+  /// Every level learns from every vector. The loss is the mean over levels.
+  Quantized forward(const torch::Tensor& x, const BatchInfo& info = {}, const torch::Tensor& kept = {});
+  torch::Tensor encode(const torch::Tensor& x, int64_t levels = 0);
+  /// `ids` is [..., levels], with all the levels or fewer.
+  torch::Tensor decode(const torch::Tensor& ids);
+
+ private:
+  struct Layer : StackLevel {
+    torch::Tensor columns;
+    torch::Tensor scale;
+    torch::Tensor gains;
+  };
+  class Walk;
+
+  std::vector<int64_t> column_groups_;
+  std::vector<Layer> layers_;
+};
+
+TORCH_MODULE(ResidualStack);
+
+}  // namespace kinetok::nn

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "clips/clip.h"
+
+namespace kinetok {
+
+/// Coordinates that can express any frame of one clip, whatever a model has seen, and that change smoothly with time.
+/// Corrections are made in them. One thread at a time.
+class Chart {
+ public:
+  virtual ~Chart() = default;
+
+  /// For each coordinate, roughly how far one unit of it moves the points. 0 if this clip cannot move that way.
+  virtual std::vector<double> weights() const = 0;
+  /// The coordinates that share no direction of a learned basis with others.
+  virtual std::vector<int64_t> independent() const { return {}; }
+  /// Orthonormal directions, [count, coordinates], that take the place of a learned basis.
+  virtual const Array<float>* directions() const { return nullptr; }
+
+  /// [frames, coordinates]
+  virtual Array<double> measure(const Clip& clip) = 0;
+  /// The inverse. `like` gives all but the values.
+  virtual Clip rebuild(const Array<double>& coordinates, Clip like) = 0;
+
+  /// The points whose distances `--max_error` bounds, `point_width` values each, in the representation's error unit.
+  virtual void points(std::span<const double> coordinates, std::vector<double>& out) = 0;
+  virtual int64_t point_width() const = 0;
+};
+
+/// The values of an array or a mesh as they are, less an origin.
+class ValueChart : public Chart {
+ public:
+  ValueChart(std::span<const float> origin, int64_t point_width, double unit, const Array<float>* directions = nullptr)
+      : origin_(origin.begin(), origin.end()), point_width_(point_width), unit_(unit), directions_(directions) {}
+
+  std::vector<double> weights() const override;
+  const Array<float>* directions() const override { return directions_; }
+  Array<double> measure(const Clip& clip) override;
+  Clip rebuild(const Array<double>& coordinates, Clip like) override;
+  void points(std::span<const double> coordinates, std::vector<double>& out) override;
+  int64_t point_width() const override { return point_width_; }
+
+ private:
+  std::vector<double> origin_;
+  int64_t point_width_;
+  double unit_;
+  const Array<float>* directions_;
+};
+
+}  // namespace kinetok

@@ -1,0 +1,88 @@
+#include "codec/bounded.h"
+
+#include <cfloat>
+#include <utility>
+
+#include "base/fail.h"
+#include "bitstream/token_coding.h"
+#include "codec/correction_fit.h"
+#include "codec/engine.h"
+
+namespace kinetok {
+namespace {
+
+/// Kept back from the bound, for machines whose sines and cosines round otherwise.
+constexpr double kMarginShare = 0.002;
+constexpr double kMarginRoundings = 2;
+
+/// What the tokens alone decode to. Without any, only its shape and skeleton mean something.
+Clip uncorrected(const Tokenizer& tokenizer, const Tokens& tokens, const Framing& framing) {
+  if (tokens.size() > 0) {
+    return tokenizer.restore({{}, framing}, make_cpu_engine(tokenizer.model)->decode({&tokens}, {}).front());
+  }
+  return tokenizer.representation->blank(framing);
+}
+
+}  // namespace
+
+Ktk encode_bounded(const Tokenizer& tokenizer, const Clip& clip, const Framing& framing, const Tokens& tokens,
+                   double max_error) {
+  const CorrectionSpace space(tokenizer, framing);
+  Chart& chart = space.chart();
+  const Array<double> target = chart.measure(clip);
+  TargetPoints points(chart, target);
+  const double allowed = max_error * (1 - kMarginShare) - kMarginRoundings * FLT_EPSILON * points.reach();
+  const Error too_fine(
+      concat("--max_error ", max_error, " is finer than float32 can promise for values as large as ", points.reach()));
+  if (allowed <= 0) throw Error(too_fine);
+
+  auto best = std::make_unique<CorrectionFit>(space, target, Array<double>(target.shape()), framing.segments);
+  const int step = best->usual_step(points, allowed);
+  best->use_step(step);
+  Ktk ktk{tokenizer.model.info().hash, framing};
+  size_t least = correction_bytes(best->runs()).size();
+  // Tokens and correction are compared at the same step, with more levels for as long as that saves bytes.
+  for (int64_t tried = 0, levels = (tokens.row_size() + 15) / 16; levels > tried;
+       tried = std::exchange(levels, std::min(2 * levels, tokens.row_size()))) {
+    Tokens kept = first_levels(tokens, levels);
+    const size_t bytes_for_tokens = token_bytes(kept).size();
+    if (bytes_for_tokens >= least) break;
+    auto fit = std::make_unique<CorrectionFit>(space, target, chart.measure(uncorrected(tokenizer, kept, framing)),
+                                               framing.segments);
+    fit->use_step(step);
+    const size_t bytes = bytes_for_tokens + correction_bytes(fit->runs()).size();
+    if (bytes >= least) break;
+    least = bytes;
+    best = std::move(fit);
+    ktk.tokens = std::move(kept);
+  }
+
+  // Writing channels rounds a little more, so the last word is with the decoded file.
+  for (const double share : {0.999, 0.9, 0.5, 0.1}) {
+    if (!best->refine(points, allowed * share)) break;
+    ktk.correction = correction_bytes(best->runs());
+    const Array<double> decoded = chart.measure(decode_bounded(tokenizer, tokenizer.accept(parse_ktk(ktk_bytes(ktk)))));
+    double worst = 0;
+    for (int64_t t = 0; t < decoded.rows(); ++t) worst = std::max(worst, points.error(t, decoded.row(t)));
+    if (worst <= allowed) return ktk;
+  }
+  throw Error(too_fine);
+}
+
+Clip decode_bounded(const Tokenizer& tokenizer, const Encoded& encoded) {
+  const CorrectionSpace space(tokenizer, encoded.framing);
+  const std::vector<CorrectionRun> runs =
+      read_correction(encoded.correction, encoded.framing.segments, space.channels());
+  Clip clip = uncorrected(tokenizer, encoded.tokens, encoded.framing);
+  Array<double> coordinates = encoded.tokens.size() > 0
+                                  ? space.chart().measure(clip)
+                                  : Array<double>({encoded.framing.frames(), std::ssize(space.chart().weights())});
+  int64_t first = 0;
+  for (const CorrectionRun& run : runs) {
+    space.add(run, first, coordinates);
+    first += run.frames;
+  }
+  return space.chart().rebuild(coordinates, std::move(clip));
+}
+
+}  // namespace kinetok

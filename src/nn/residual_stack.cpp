@@ -1,0 +1,165 @@
+#include "kinetok/nn/residual_stack.h"
+
+#include <torch/utils.h>
+
+#include <map>
+
+#include "base/fail.h"
+#include "runtime/quantizer.h"
+
+namespace kinetok::nn {
+namespace {
+
+/// A code's gain is drawn towards 1 as if it had this many more vectors.
+constexpr double kGainPrior = 10;
+/// Of the gain that would make every code's residual equally long. Less leaves room for chance.
+constexpr double kGainStrength = 0.8;
+
+std::vector<int64_t> columns_of(const std::vector<int64_t>& column_groups, int64_t group) {
+  std::vector<int64_t> columns;
+  for (int64_t column = 0; column < std::ssize(column_groups); ++column) {
+    if (column_groups[column] == group) columns.push_back(column);
+  }
+  return columns;
+}
+
+/// The factor on the codes that leaves least of `vectors`.
+double best_scale(QuantizerImpl& quantizer, const torch::Tensor& vectors) {
+  std::pair best{HUGE_VAL, 1.0};
+  for (int step = -4; step <= 10; ++step) {
+    const double scale = std::exp2(step / 4.0);
+    const torch::Tensor left = vectors - scale * quantizer.decode(quantizer.encode(vectors / scale));
+    best = std::min(best, {left.norm(2, 1).mean().item<double>(), scale});
+  }
+  return best.second;
+}
+
+}  // namespace
+
+/// Rows [N, columns] on their way through the levels. Its arithmetic is that of the runtime.
+class ResidualStackImpl::Walk {
+ public:
+  explicit Walk(const torch::Tensor& x) : residual(x.reshape({-1, x.size(-1)}).to(torch::kFloat).clone()) {}
+
+  torch::Tensor size(const Layer& layer) const {
+    const auto zoom = zooms_.find(layer.group);
+    return zoom == zooms_.end() ? layer.scale : layer.scale * zoom->second;
+  }
+  torch::Tensor seen(const Layer& layer) const {
+    return residual.index_select(1, layer.columns.to(torch::kLong)) / size(layer);
+  }
+  /// Returns what it took from the layer's columns.
+  torch::Tensor subtract(const Layer& layer, const torch::Tensor& codes) {
+    torch::Tensor values = codes * size(layer);
+    residual.index_add_(1, layer.columns.to(torch::kLong), values, -1);
+    return values;
+  }
+  void zoom(const Layer& layer, const torch::Tensor& ids) {
+    if (!layer.gains.defined()) return;
+    torch::Tensor& own = zooms_[layer.group];
+    const torch::Tensor gains = layer.gains.index_select(0, ids).unsqueeze(1);
+    own = (own.defined() ? own * gains : gains).clamp(1 / kMostZoom, kMostZoom);
+  }
+
+  torch::Tensor residual;
+
+ private:
+  std::map<int64_t, torch::Tensor> zooms_;
+};
+
+ResidualStackImpl::ResidualStackImpl(const ResidualStackOptions& options) : column_groups_(options.column_groups) {
+  if (options.levels.empty()) fail_usage("ResidualStack: expected at least 1 level");
+  const auto list = register_module("layers", std::make_shared<torch::nn::Module>());
+  std::map<int64_t, int64_t> taken;
+  for (const StackLevel& level : options.levels) {
+    const std::vector<int64_t> pool = columns_of(column_groups_, level.group);
+    if (level.quantizer->dim() > std::ssize(pool)) {
+      fail_usage("a level takes ", level.quantizer->dim(), " latent values, and its group has ", pool.size());
+    }
+    std::vector<int64_t> columns(level.quantizer->dim());
+    for (int64_t& column : columns) column = pool[taken[level.group]++ % pool.size()];
+    const auto module = list->register_module(concat(layers_.size()), std::make_shared<torch::nn::Module>());
+    module->register_module("quantizer", level.quantizer);
+    layers_.push_back(
+        {level, module->register_buffer("columns", torch::tensor(columns).to(torch::kFloat)),
+         module->register_buffer("scale", torch::ones({1})),
+         options.gains ? module->register_buffer("gains", torch::ones({level.quantizer->size()})) : torch::Tensor()});
+  }
+}
+
+void ResidualStackImpl::fit(const torch::Tensor& vectors) {
+  const torch::NoGradGuard no_grad;
+  Walk walk(vectors);
+  const double least = std::max(1e-5 * walk.residual.square().mean().sqrt().item<double>(), 1e-12);
+  for (const Layer& layer : layers_) {
+    QuantizerImpl& quantizer = *layer.quantizer;
+    const torch::Tensor pool = torch::tensor(columns_of(column_groups_, layer.group)).to(vectors.device());
+    const auto lengths = [&] { return walk.residual.index_select(1, pool).norm(2, 1, /*keepdim=*/true) + least; };
+    // The mean distance is what counts, so a long residual weighs by its length and not by its square.
+    const torch::Tensor left = (walk.residual.index_select(1, pool).square() / lengths()).sum(0);
+    layer.columns.copy_(std::get<0>(pool.index_select(0, std::get<1>(left.topk(quantizer.dim()))).sort()));
+    layer.scale.copy_(walk.seen(layer).mul(layer.scale).square().mean().sqrt().clamp_min(least));
+    quantizer.fit(walk.seen(layer));
+    layer.scale.mul_(best_scale(quantizer, walk.seen(layer).slice(0, 0, 2048)));
+
+    const torch::Tensor ids = quantizer.encode(walk.seen(layer));
+    walk.subtract(layer, quantizer.decode(ids));
+    if (!layer.gains.defined()) continue;
+    const torch::Tensor logs = (lengths() / walk.size(layer)).log().view(-1);
+    const torch::Tensor sums = torch::zeros_like(layer.gains).index_add_(0, ids, logs - logs.mean());
+    layer.gains.copy_((kGainStrength * sums / (ids.bincount({}, quantizer.size()) + kGainPrior)).exp());
+    walk.zoom(layer, ids);
+  }
+}
+
+Quantized ResidualStackImpl::forward(const torch::Tensor& x, const BatchInfo& info, const torch::Tensor& kept) {
+  Walk walk(x);
+  Shape shape = x.sizes().slice(0, x.dim() - 1).vec();
+  const torch::Tensor counts = kept.defined() ? kept.expand(shape).reshape({-1, 1}) : kept;
+  torch::Tensor sum = torch::zeros_like(walk.residual);
+  std::vector<torch::Tensor> ids;
+  std::vector<torch::Tensor> losses;
+  for (const Layer& layer : layers_) {
+    const Quantized step = layer.quantizer->forward(walk.seen(layer), info);
+    const torch::Tensor values = walk.subtract(layer, step.values);
+    sum.index_add_(1, layer.columns.to(torch::kLong), counts.defined() ? values * (counts > std::ssize(ids)) : values);
+    walk.zoom(layer, step.ids);
+    ids.push_back(step.ids);
+    losses.push_back(step.loss);
+  }
+  shape.push_back(-1);
+  return {sum.view(shape), torch::stack(ids, 1).view(shape), torch::stack(losses).mean()};
+}
+
+torch::Tensor ResidualStackImpl::encode(const torch::Tensor& x, int64_t levels) {
+  if (levels < 0 || levels > std::ssize(layers_))
+    fail("ResidualStack: asked for ", levels, " levels; it has ", layers_.size());
+  const torch::NoGradGuard no_grad;
+  Walk walk(x);
+  std::vector<torch::Tensor> ids;
+  for (const Layer& layer : std::span(layers_).first(levels == 0 ? layers_.size() : levels)) {
+    ids.push_back(layer.quantizer->encode(walk.seen(layer)));
+    walk.subtract(layer, layer.quantizer->decode(ids.back()));
+    walk.zoom(layer, ids.back());
+  }
+  Shape shape = x.sizes().vec();
+  shape.back() = std::ssize(ids);
+  return torch::stack(ids, 1).view(shape);
+}
+
+torch::Tensor ResidualStackImpl::decode(const torch::Tensor& ids) {
+  if (ids.dim() == 0 || ids.size(-1) > std::ssize(layers_)) {
+    fail("ResidualStack: expected ids of at most ", layers_.size(), " levels, found ", shape_text(ids.sizes().vec()));
+  }
+  Shape shape = ids.sizes().vec();
+  shape.back() = std::ssize(column_groups_);
+  Walk walk(torch::zeros(shape, ids.options().dtype(torch::kFloat)));
+  for (int64_t level = 0; level < ids.size(-1); ++level) {
+    const torch::Tensor own = ids.select(-1, level).reshape(-1);
+    walk.subtract(layers_[level], -layers_[level].quantizer->decode(own));
+    walk.zoom(layers_[level], own);
+  }
+  return walk.residual.view(shape);
+}
+
+}  // namespace kinetok::nn

@@ -1,0 +1,206 @@
+#include "runtime/quantizer.h"
+
+#include <tuple>
+
+#include "kernels/kernels.h"
+
+namespace kinetok {
+namespace {
+
+int64_t digit_of(const Digit& digit, int32_t id) { return id / digit.weight % std::ssize(digit.values); }
+
+/// What `level` sees of a latent.
+void look(const Level& level, const float* latent, const float* zooms, float* seen) {
+  const float size = level.scale * zooms[level.group];
+  for (const int32_t column : level.columns) *seen++ = latent[column] / size;
+}
+
+int32_t id_from_digits(const Level& level, const float* seen) {
+  int32_t id = 0;
+  for (const Digit& digit : level.digits) {
+    const auto below = std::ranges::lower_bound(digit.thresholds, *seen++) - digit.thresholds.begin();
+    id += digit.weight * static_cast<int32_t>(below);
+  }
+  return id;
+}
+
+/// In double precision, in which the squares of finite floats cannot overflow.
+double squared_length(const float* values, int64_t count) {
+  double sum = 0;
+  for (int64_t k = 0; k < count; ++k) sum += static_cast<double>(values[k]) * values[k];
+  return sum;
+}
+
+/// The best partial choices for one latent. A path is its residual, then its zooms.
+class Beam {
+ public:
+  Beam(const Quantizer& quantizer, int64_t level_count, int64_t size)
+      : quantizer_(quantizer), level_count_(level_count), size_(size), step_(quantizer.width + quantizer.groups) {}
+
+  /// Returns the best path's residual.
+  const float* run(const float* latent, int32_t* ids) {
+    paths_.assign(latent, latent + quantizer_.width);
+    paths_.resize(step_, 1);
+    costs_ = {squared_length(latent, quantizer_.width)};
+    history_.clear();
+    for (int64_t level = 0; level < level_count_; ++level) extend(quantizer_.levels[level]);
+    for (int64_t level = level_count_ - 1, path = 0; level >= 0; --level) {
+      ids[level] = history_[level * size_ + path].id;
+      path = history_[level * size_ + path].parent;
+    }
+    return paths_.data();
+  }
+
+ private:
+  struct Choice {
+    double cost = 0;
+    int32_t parent = 0;
+    int32_t id = 0;
+
+    bool operator<(const Choice& other) const {
+      return std::tie(cost, parent, id) < std::tie(other.cost, other.parent, other.id);
+    }
+  };
+
+  void offer(const Choice& choice) {
+    if (std::ssize(best_) == size_ && !(choice < best_.back())) return;
+    best_.insert(std::upper_bound(best_.begin(), best_.end(), choice), choice);
+    if (std::ssize(best_) > size_) best_.pop_back();
+  }
+
+  /// Offers the rounded code, and those that differ from it by one step of one digit.
+  void offer_digits(const Level& level, const float* seen, int32_t path, double weight) {
+    const int32_t rounded = id_from_digits(level, seen);
+    const auto change = [&](int64_t k, int64_t index) {
+      const double value = level.digits[k].values[index];
+      return weight * value * (value - 2.0 * seen[k]);
+    };
+    double cost = costs_[path];
+    for (int64_t k = 0; k < level.width(); ++k) cost += change(k, digit_of(level.digits[k], rounded));
+    offer({cost, path, rounded});
+    for (int64_t k = 0; k < level.width(); ++k) {
+      const Digit& digit = level.digits[k];
+      const int64_t own = digit_of(digit, rounded);
+      for (const int32_t step : {-1, 1}) {
+        if (own + step < 0 || own + step >= std::ssize(digit.values)) continue;
+        offer({cost - change(k, own) + change(k, own + step), path, rounded + step * digit.weight});
+      }
+    }
+  }
+
+  void extend(const Level& level) {
+    const int64_t count = std::ssize(costs_);
+    const int64_t width = level.width();
+    const int64_t codes = level.distances.columns;
+    const auto zooms = [&](int64_t path) { return &paths_[path * step_ + quantizer_.width]; };
+    seen_.resize(count * width);
+    scores_.resize(count * codes);
+    for (int64_t path = 0; path < count; ++path) {
+      if (level.columns.empty()) std::copy_n(&paths_[path * step_], width, &seen_[path * width]);
+      look(level, &paths_[path * step_], zooms(path), &seen_[path * width]);
+    }
+    if (codes > 0) kernels::convolve({seen_.data(), count, width}, level.distances, 1, scores_.data());
+    best_.clear();
+    for (int32_t path = 0; path < count; ++path) {
+      const double size = level.scale * zooms(path)[level.group];
+      if (codes == 0) offer_digits(level, &seen_[path * width], path, size * size);
+      for (int32_t id = 0; id < codes; ++id)
+        offer({costs_[path] + 2 * size * size * scores_[path * codes + id], path, id});
+    }
+    next_.resize(best_.size() * step_);
+    costs_.clear();
+    for (const Choice& choice : best_) {
+      float* path = &next_[costs_.size() * step_];
+      std::copy_n(&paths_[choice.parent * step_], step_, path);
+      level.subtract(choice.id, 1, path, path + quantizer_.width);
+      costs_.push_back(choice.cost);
+    }
+    paths_.swap(next_);
+    best_.resize(size_);
+    history_.insert(history_.end(), best_.begin(), best_.end());
+  }
+
+  const Quantizer& quantizer_;
+  int64_t level_count_;
+  int64_t size_;
+  int64_t step_;
+  std::vector<float> paths_;
+  std::vector<float> next_;
+  std::vector<float> seen_;
+  std::vector<float> scores_;
+  std::vector<double> costs_;
+  std::vector<Choice> best_;
+  std::vector<Choice> history_;  // [levels, size]
+};
+
+}  // namespace
+
+void Level::subtract(int32_t id, float sign, float* latent, float* zooms) const {
+  const int64_t count = width();
+  const float* code = digits.empty() ? codes.data() + id * count : nullptr;
+  if (code != nullptr && columns.empty()) {
+    for (int64_t k = 0; k < count; ++k) latent[k] -= sign * code[k];
+    return;
+  }
+  const float size = sign * scale * zooms[group];
+  for (int64_t k = 0; k < count; ++k) {
+    latent[columns[k]] -= size * (code != nullptr ? code[k] : digits[k].values[digit_of(digits[k], id)]);
+  }
+  if (!gains.empty()) zooms[group] = std::clamp(zooms[group] * gains[id], 1 / kMostZoom, kMostZoom);
+}
+
+void Quantizer::encode(float* latents, int64_t count, int64_t level_count, int32_t* ids) const {
+  // They only grow, so a steady stream allocates nothing.
+  thread_local std::vector<float> zooms;
+  thread_local std::vector<float> seen;
+  thread_local std::vector<int32_t> chosen;
+  zooms.assign(count * groups, 1);
+  chosen.resize(count);
+  for (int64_t index = 0; index < level_count; ++index) {
+    const Level& level = levels[index];
+    const int64_t own = std::ssize(level.columns);
+    if (std::ssize(seen) < count * own) seen.resize(count * own);
+    for (int64_t row = 0; own > 0 && row < count; ++row) {
+      look(level, latents + row * width, &zooms[row * groups], &seen[row * own]);
+      if (!level.digits.empty()) chosen[row] = id_from_digits(level, &seen[row * own]);
+    }
+    if (level.digits.empty()) {
+      kernels::nearest_codes(own > 0 ? seen.data() : latents, count,
+                             level.choice.columns > 0 ? level.choice : level.distances, chosen.data());
+    }
+    for (int64_t row = 0; row < count; ++row) {
+      ids[row * level_count + index] = chosen[row];
+      level.subtract(chosen[row], 1, latents + row * width, &zooms[row * groups]);
+    }
+  }
+}
+
+void Quantizer::search(float* latents, int64_t count, int64_t level_count, int64_t beam, int32_t* ids) const {
+  if (beam <= 1) {
+    encode(latents, count, level_count, ids);
+    return;
+  }
+  const std::vector<float> inputs(latents, latents + count * width);
+  encode(latents, count, level_count, ids);
+  Beam paths(*this, level_count, beam);
+  std::vector<int32_t> found(level_count);
+  for (int64_t row = 0; row < count; ++row, latents += width, ids += level_count) {
+    // The greedy path can drop out of the beam and still end best.
+    const float* residual = paths.run(&inputs[row * width], found.data());
+    if (squared_length(residual, width) < squared_length(latents, width)) {
+      std::copy_n(residual, width, latents);
+      std::ranges::copy(found, ids);
+    }
+  }
+}
+
+void Quantizer::decode(const int32_t* ids, int64_t count, int64_t level_count, float* latents) const {
+  thread_local std::vector<float> zooms;
+  std::fill_n(latents, count * width, 0.0F);
+  for (int64_t row = 0; row < count; ++row, latents += width) {
+    zooms.assign(groups, 1);
+    for (int64_t index = 0; index < level_count; ++index) levels[index].subtract(*ids++, -1, latents, zooms.data());
+  }
+}
+
+}  // namespace kinetok

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "train/architecture.h"
+
+/// The linear layers of the strided architecture, in closed form. Parts do not mix.
+namespace kinetok::train {
+
+struct Affine {
+  torch::Tensor weight;  // [inputs, outputs]
+  torch::Tensor bias;
+};
+
+struct LinearPath {
+  Affine in;    // a frame's features to its principal components
+  Affine down;  // those of a step's frames to the step's
+  Affine up;
+  Affine out;
+};
+
+struct PathShape {
+  std::vector<int64_t> features;  // the part of each
+  std::vector<int64_t> hidden;
+  std::vector<int64_t> latent;
+  int64_t stride = 1;
+  int64_t frames = 0;  // in the training set; with few, channels are taken to be more independent than they look
+};
+
+/// Distances between latents are then those of `metric` between their frames. `windows` is [N, whole steps, features].
+LinearPath fit_linear_path(const torch::Tensor& windows, const FeatureMetric& metric, const PathShape& shape);
+
+/// What to add to a quantized latent, given the one before it and itself. Both tensors are [N, steps, width].
+Affine fit_context(const torch::Tensor& latents, const torch::Tensor& quantized, const std::vector<int64_t>& parts);
+
+/// The eigenvectors of a symmetric matrix as columns, the largest first. Columns that it has no more of are zero.
+torch::Tensor principal_axes(const torch::Tensor& covariance, int64_t count);
+/// A power of a symmetric matrix whose eigenvalues are not negative.
+torch::Tensor matrix_root(const torch::Tensor& symmetric, double power);
+
+}  // namespace kinetok::train
