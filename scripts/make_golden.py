@@ -107,6 +107,17 @@ def generators(module: ModuleType) -> Tensors:
     return prefixed("", {name: torch.from_numpy(array) for name, array in arrays.items()})
 
 
+def quantizers(module: ModuleType) -> Tensors:
+    made = {"dot": module.VQuantizer(20, 6), "lfq": module.LFQuantizer(64, 6), "fsq": module.FSQuantizer()}
+    record = {"weight": made["dot"].embedding.weight}
+    for layout, shape in {"image": (2, 6, 3, 4), "video": (2, 6, 2, 3, 4)}.items():
+        record[layout] = 1.5 * torch.randn(shape)
+        for name, quantizer in made.items():
+            ids = quantizer.quantize(record[layout])
+            record |= {f"{name}.{layout}.ids": ids, f"{name}.{layout}.codes": quantizer.dequantize(ids)}
+    return prefixed("", record)
+
+
 def main() -> None:
     sys.dont_write_bytecode = True
     sys.path.insert(0, sys.argv[1])
@@ -117,6 +128,8 @@ def main() -> None:
     save_file(projected_quantizer(vqvae), GOLDEN / "projected_quantizer.safetensors")
     with contextlib.redirect_stdout(io.StringIO()):
         save_file(generators(importlib.import_module("generators")), GOLDEN / "generators.safetensors")
+    torch.manual_seed(0)
+    save_file(quantizers(importlib.import_module("quantizers")), GOLDEN / "quantizers.safetensors")
 
 
 if __name__ == "__main__":

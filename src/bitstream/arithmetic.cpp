@@ -72,7 +72,7 @@ int32_t LogisticBit::chance(const Vector& inputs) const {
 }
 
 void LogisticBit::learn(const Vector& inputs, int32_t error) {
-  constexpr int kRateShift = 17;
+  constexpr int kRateShift = 15;
   constexpr int64_t kLargest = 1 << 24;
   for (size_t i = 0; i < kInputs; ++i) {
     const int64_t change = (int64_t{error} * inputs[i] + (1 << (kRateShift - 1))) >> kRateShift;

@@ -26,6 +26,8 @@ enum class Section : uint8_t {
   kCorrection = 7
 };
 
+constexpr double kTicksInASecond = 1e7;
+
 using Checksum = uint32_t;
 
 Checksum checksum(std::string_view bytes) { return static_cast<Checksum>(hash_bytes(bytes)); }
@@ -45,13 +47,18 @@ int64_t get_length(ByteReader& in, std::string_view what, int64_t bytes) {
 
 std::string framing_bytes(const Framing& framing) {
   ByteWriter out;
-  out.put(framing.frame_time);
+  // Files spell it with a few decimals, and the whole number that those make is short.
+  const double ticks = std::round(framing.frame_time * kTicksInASecond);
+  const bool whole = ticks >= 1 && ticks < 0x1p40 && ticks / kTicksInASecond == framing.frame_time;
+  out.put_varint(whole ? static_cast<uint64_t>(ticks) : 0);
+  if (!whole) out.put(framing.frame_time);
   for (const int64_t length : framing.segments) out.put_varint(length);
   return out.bytes();
 }
 
 void read_framing(ByteReader in, Framing& framing) {
-  framing.frame_time = in.get<double>();
+  const uint64_t ticks = in.get_varint();
+  framing.frame_time = ticks > 0 ? static_cast<double>(ticks) / kTicksInASecond : in.get<double>();
   // Arrays that keep one frame in many have longer frame times than any file does.
   if (!std::isfinite(framing.frame_time) || framing.frame_time < 0.5 / limits::kMaxFps || framing.frame_time > 1e6) {
     fail("the frame time is ", framing.frame_time, " s");

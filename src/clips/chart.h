@@ -21,6 +21,9 @@ class Chart {
   /// Orthonormal directions, [count, coordinates], that take the place of a learned basis.
   virtual const Array<float>* directions() const { return nullptr; }
 
+  /// As a share of the bound. Coarser steps would suit only calm clips, saving few bits and adding much mean error.
+  virtual double coarsest_step() const { return 1e6; }
+
   /// [frames, coordinates]
   virtual Array<double> measure(const Clip& clip) = 0;
   /// The inverse. `like` gives all but the values.

@@ -6,17 +6,13 @@
 namespace kinetok {
 namespace {
 
-double tune(const char* name, double usual) {
-  const char* v = std::getenv(name);
-  return v ? std::atof(v) : usual;
-}
-
 /// The share of blocks that the usual step should keep within the bound. The others get finer steps.
-const double kUsualShare = tune("T_SHARE", 0.7);
-/// Rounding leans towards zero, which costs fewer bits than it adds error; more so for a value with no neighbours.
-const double kRoundUpFrom = tune("T_ROUND", 0.56);
-const double kLoneFrom = tune("T_LONE", 0.75);
-const double kFirstFrom = tune("T_FIRST", 0.6);
+constexpr double kUsualShare = 0.7;
+/// Rounding leans towards zero, which saves more in bits than it adds in error. These are the least shares of a step
+/// that round up: in general, from zero among large neighbours, and from zero among none.
+constexpr double kRoundUpFrom = 0.52;
+constexpr double kFirstFrom = 0.6;
+constexpr double kLoneFrom = 0.8;
 /// The most that the step indices of neighbouring blocks differ by. A coefficient reaches into the next block.
 constexpr int kSteepestSteps = 3;
 
@@ -88,8 +84,7 @@ void CorrectionFit::quantize(size_t index) {
     for (int64_t i = 0; i < run.frames; ++i) {
       const double size = sizes[i + 2];
       if (size < kFirstFrom) continue;
-      const double company =
-          std::min(1.0, (2 * (sizes[i + 1] + sizes[i + 3]) + sizes[i] + sizes[i + 4]) / 6 * tune("T_CO", 1.5));
+      const double company = std::min(1.0, (2 * (sizes[i + 1] + sizes[i + 3]) + sizes[i] + sizes[i + 4]) / 4);
       if (size < std::lerp(kLoneFrom, kFirstFrom, company)) continue;
       const auto whole = static_cast<int64_t>(size + (1 - kRoundUpFrom));
       out[i] = values[i] < 0 ? -whole : whole;
@@ -133,6 +128,7 @@ int CorrectionFit::usual_step(TargetPoints& points, double bound) {
     index += change;
     if (std::abs(change) < 2) break;
   }
+  index = std::max(index, index_of_step(bound * space_.chart().coarsest_step()));
   return static_cast<int>(std::round(std::clamp<double>(index, 0, finest_)));
 }
 

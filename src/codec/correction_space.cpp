@@ -62,7 +62,7 @@ void CorrectionSpace::add(const CorrectionRun& run, int64_t first, Array<double>
   for (size_t channel = 0; channel < run.channels.size(); ++channel) {
     if (run.channels[channel].empty()) continue;
     std::ranges::transform(run.channels[channel], steps, values.begin(),
-                           [](int64_t value, double step) { return dequantized(value) * step; });
+                           [](int64_t value, double step) { return static_cast<double>(value) * step; });
     from_wavelet(values);
     if (channel < directions_.size()) {
       along.emplace_back(directions_[channel].add, values);

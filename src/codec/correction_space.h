@@ -33,10 +33,4 @@ class CorrectionSpace {
   std::vector<int64_t> covered_;  // the coordinates that any direction moves
 };
 
-/// A quantized coefficient stands for a little less than its whole steps, as smaller values are the likelier.
-inline double dequantized(int64_t value) {
-  constexpr double kShrink = 0.0;
-  return static_cast<double>(value) - (value > 0 ? kShrink : 0) + (value < 0 ? kShrink : 0);
-}
-
 }  // namespace kinetok

@@ -63,7 +63,7 @@ struct Config {
   double level_dropout = 0;
   bool mirror = false;
   double mix = 0;
-  int64_t fit_windows = 12'000;
+  int64_t fit_windows = 24'000;
   double codebook_decay = 0.99;
   double dead_code_ratio = 0.1;
   int64_t kmeans_iters = 10;

@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t kLeveragePoses = 96;
 /// Directions that move no point in any pose still count this much, so that features stay near real ones.
 constexpr double kLeverageFloor = 0.01;
-constexpr int64_t kMostFittedValues = 48 << 20;
+constexpr int64_t kMostFittedValues = 96 << 20;
 constexpr int64_t kMostCorrectionDirections = 768;
 
 torch::Tensor doubles_of(std::span<double> values, const Shape& shape) {

@@ -189,22 +189,59 @@ TEST_P(Training, RanksKeepTheSameWeightsAveragesAndValidation) {
   EXPECT_THAT(scores, testing::Each(AllOf(scores[0], testing::Gt(0))));
 }
 
-TEST_P(Training, TheRuntimeAgreesWithTheModule) {
-  const auto run = started();
-  run->advance(30);
-  const Model model = Network::build(run->checkpoint());
-  const train::Architecture network = train::make_architecture(config, 5);
-  nn::load_state(*network.module, run->state());
-  network.module->to(device);
-  network.module->eval();
-  const nn::CodecOutput expected =
-      network.forward(((train::view_of(frames) - 0.1F) / 0.7F).unsqueeze(0).to(device), {});
+/// Every architecture with every quantizer, and the options that change what the runtime does.
+std::vector<Json> model_variants() {
+  std::vector<Json> variants{Json::object(),
+                             {{"groups", 2}},
+                             {{"arch", "strided"}, {"stride", 4}, {"encoder_blocks", 1}, {"hidden_width", 8}}};
+  for (const char* quantizer : {"ema", "dot", "cosine", "lfq", "fsq"}) {
+    variants.push_back({{"quantizer", quantizer}, {"code_width", "6"}, {"level_dropout", 0.5}});
+    variants.push_back({{"quantizer", quantizer},
+                        {"arch", "strided"},
+                        {"stride", 5},
+                        {"init", "pca"},
+                        {"decoder_blocks", 2},
+                        {"code_width", "4,3"},
+                        {"groups", 2},
+                        {"code_gains", true},
+                        {"loss", "distance"},
+                        {"mix", 0.5}});
+  }
+  return variants;
+}
 
-  const auto engine = make_cpu_engine(model);
-  const Tokens tokens = engine->encode({&frames}, {}).front();
-  EXPECT_TRUE(
-      close(torch::tensor(std::vector(tokens.values().begin(), tokens.values().end())), expected.tokens.view(-1), 0));
-  EXPECT_TRUE(close(train::view_of(engine->decode({&tokens}, {}).front()), expected.frames[0] * 0.7F + 0.1F));
+TEST_P(Training, EveryModelLearnsAndTheRuntimeAgreesWithIt) {
+  const train::Config usual = config;
+  for (const Json& variant : model_variants()) {
+    SCOPED_TRACE(json_text(variant));
+    config = usual;
+    train::set_keys(config, variant);
+    config.fit_windows = 300;
+    const auto run = started();
+    const nn::State before = run->state();
+    run->advance(12);
+    EXPECT_EQ(run->stepper.health().skipped, 0);
+    for (const auto& item : run->task->model()->named_parameters()) {
+      EXPECT_TRUE(!item.value().requires_grad() || !item.value().equal(before.at(item.key()))) << item.key();
+    }
+    const Model model = Network::build(run->checkpoint());
+    const train::Architecture network = train::make_architecture(config, {std::vector<int64_t>(5)});
+    nn::load_state(*network.module, run->state());
+    network.module->to(device);
+    network.module->eval();
+    const nn::CodecOutput expected =
+        network.forward(((train::view_of(frames) - 0.1F) / 0.7F).unsqueeze(0).to(device), {}, {});
+
+    const auto engine = make_cpu_engine(model, 3);
+    const Tokens tokens = engine->encode({&frames}, {}).front();
+    EXPECT_TRUE(
+        close(torch::tensor(std::vector(tokens.values().begin(), tokens.values().end())), expected.tokens.view(-1), 0));
+    const Array<float> decoded = engine->decode({&tokens}, {}).front();
+    EXPECT_TRUE(close(train::view_of(decoded), expected.frames[0] * 0.7F + 0.1F));
+    const auto batched = train::make_torch_engine(model, device.is_cuda() ? "cuda" : "cpu");
+    EXPECT_EQ(batched->encode({&frames}, {}).front(), tokens);
+    EXPECT_TRUE(close(train::view_of(batched->decode({&tokens}, {}).front()), train::view_of(decoded)));
+  }
 }
 
 TEST_P(Training, BatchedLibTorchInferenceAgreesWithTheRuntime) {

@@ -1,0 +1,84 @@
+#include "kinetok/codec/codec.h"
+#include "support/training_process.h"
+
+namespace kinetok::test {
+namespace {
+
+class MotionPreset : public TrainingProcess {
+ protected:
+  /// With no config, so that the data chooses the preset.
+  void train_preset(const std::string& name, const Words& more = {}) const {
+    Words words{"train",
+                "--data_root",
+                clips,
+                "--val_root",
+                folder / "val",
+                "--out_dir",
+                folder / name,
+                "--depth=16",
+                "--code_dim=32",
+                "--hidden_width=24",
+                "--output_emb_width=48",
+                "--fit_windows=600",
+                "--warm_up_iter=0",
+                "--lr_schedule=steps",
+                "--threads=1"};
+    words.insert(words.end(), more.begin(), more.end());
+    const Outcome outcome = run(words);
+    ASSERT_EQ(outcome.status, 0) << outcome.err;
+  }
+  Json evaluation(const std::string& name, const Words& more = {}) const {
+    Words words{"eval", "-m", folder / name, folder / "val", "--json"};
+    words.insert(words.end(), more.begin(), more.end());
+    return parse_json(run(words).out);
+  }
+};
+
+TEST_F(MotionPreset, StreamsWithinItsLatencyAndServesEveryRate) {
+  train_preset("a", {"--total_iter=10"});
+  const ModelInfo info = Model::load(folder / "a").info();
+  EXPECT_EQ(info.arch, "strided");
+  EXPECT_LE(static_cast<double>(info.latency_frames + 1) / 30, 0.4);
+  const Json result = evaluation("a");
+  const Json& curve = result["curve"];
+  EXPECT_LT(curve.back()["local_mean"].get<double>(), 0.6 * curve.front()["local_mean"].get<double>());
+  EXPECT_EQ(curve.back()["local_mean"], result["tokens"]["local_mean"]);
+  EXPECT_LT(result["tokens"]["global_mean"], result["tokens"]["global_p99"]);
+  EXPECT_LE(evaluation("a", {"--max_error", "3"})["ktk"]["shell_max"], 3);
+}
+
+TEST_F(MotionPreset, ResumesExactlyAndTrainsAlikeOnTwoRanks) {
+  train_preset("whole", {"--total_iter=8", "--batch_size=4"});
+  train_preset("parts", {"--total_iter=4", "--batch_size=4"});
+  train_preset("parts", {"--total_iter=8", "--batch_size=4", "--resume"});
+  EXPECT_EQ(last("parts").tensors, last("whole").tensors);
+  train_preset("ranks", {"--total_iter=8", "--batch_size=2", "--nproc", "2"});
+  EXPECT_NEAR(metric("ranks", "train", "loss").back() / metric("whole", "train", "loss").back(), 1, 1e-3);
+}
+
+TEST_F(MotionPreset, APartsTokensMoveOnlyThatPart) {
+  train_preset("a", {"--total_iter=10", "--parts", "LeftForeArm|RightForeArm=4"});
+  EXPECT_TRUE(evaluation("a")["tokens"].contains("part LeftForeArm|RightForeArm"));
+  const Codec codec = Codec::open(folder / "a");
+  Tokens tokens = codec.encode(folder / "val/clip.bvh");
+  ASSERT_EQ(tokens.row_size(), 20);
+  codec.decode(tokens, folder / "before.bvh");
+  for (int64_t step = 0; step < tokens.rows(); ++step) tokens.row(step)[1] = (tokens.row(step)[1] + 1) % 32;
+  codec.decode(tokens, folder / "after.bvh");
+  const Clip before = read_clip(folder / "before.bvh");
+  const Clip after = read_clip(folder / "after.bvh");
+  int64_t column = 0;
+  for (const Joint& joint : before.skeleton) {
+    const auto channels = [&](const Clip& clip) { return clip.values.row(20).subspan(column, joint.channels.size()); };
+    const bool moved = !std::ranges::equal(channels(before), channels(after));
+    if (!joint.name.ends_with("Hand")) {
+      EXPECT_EQ(moved, joint.name.ends_with("ForeArm")) << joint.name;
+    }
+    column += std::ssize(joint.channels);
+  }
+  EXPECT_THAT(run(command("b", {"--parts", "LeftFoot"})).err, HasSubstr("needs arch strided"));
+  EXPECT_THAT(run(command("b", {"--parts", "LeftFot"})).err, HasSubstr("the nearest name is 'LeftFoot'"));
+}
+
+}  // namespace
+}  // namespace kinetok::test
