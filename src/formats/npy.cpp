@@ -41,7 +41,24 @@ Shape parse_shape(std::string_view value) {
   return shape;
 }
 
+/// Reads up to the values.
+std::string_view read_npy_header(ByteReader& in) {
+  const std::string_view bytes = ByteReader(in).get_bytes(in.remaining());
+  if (bytes.empty()) fail("the file is empty");
+  if (!is_npy(bytes)) fail("not a .npy file: it starts with ", quote(bytes.substr(0, kMagic.size())));
+  in.get_bytes(kMagic.size());
+  const int version = in.get<uint16_t>() & 0xff;
+  if (version < 1 || version > 3) fail("expected .npy version 1 to 3, found ", version);
+  return in.get_bytes(version == 1 ? in.get<uint16_t>() : in.get<uint32_t>());
+}
+
 std::string with_header(std::string_view type, const Shape& shape, std::string_view data) {
+  return concat(npy_header(type, shape), data);
+}
+
+}  // namespace
+
+std::string npy_header(std::string_view type, const Shape& shape) {
   std::string lengths;
   for (const int64_t length : shape) lengths += concat(length, ", ");
   std::string header = concat("{'descr': '", type, "', 'fortran_order': False, 'shape': (", lengths, "), }");
@@ -50,10 +67,8 @@ std::string with_header(std::string_view type, const Shape& shape, std::string_v
   out.put_bytes(kMagic);
   out.put<uint16_t>(1);
   out.put(static_cast<uint16_t>(header.size()));
-  return concat(out.bytes(), header, data);
+  return out.bytes() + header;
 }
-
-}  // namespace
 
 DType parse_numpy_type(std::string_view name) {
   const bool big_endian = name.starts_with('>');
@@ -71,15 +86,18 @@ DType parse_numpy_type(std::string_view name) {
   fail("expected an array of floats or integers, found dtype ", quote(name));
 }
 
-Npy parse_npy(std::string_view bytes) {
-  if (bytes.empty()) fail("the file is empty");
-  if (!bytes.starts_with(kMagic)) fail("not a .npy file: it starts with ", quote(bytes.substr(0, kMagic.size())));
-  ByteReader in(bytes);
-  in.get_bytes(kMagic.size());
-  const int version = in.get<uint16_t>() & 0xff;
-  if (version < 1 || version > 3) fail("expected .npy version 1 to 3, found ", version);
-  const std::string_view header = in.get_bytes(version == 1 ? in.get<uint16_t>() : in.get<uint32_t>());
+bool is_npy(std::string_view bytes) { return bytes.starts_with(kMagic); }
 
+std::optional<std::string_view> npy_pickle(std::string_view bytes) {
+  ByteReader in(bytes);
+  const std::string_view type = value_of(read_npy_header(in), "descr");
+  if (!type.starts_with("'|O'")) return std::nullopt;
+  return bytes.substr(in.position());
+}
+
+Npy parse_npy(std::string_view bytes) {
+  ByteReader in(bytes);
+  const std::string_view header = read_npy_header(in);
   Npy npy{.type = parse_type(value_of(header, "descr")),
           .shape = parse_shape(value_of(header, "shape")),
           .fortran_order = value_of(header, "fortran_order").starts_with("True")};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -20,10 +21,17 @@ struct Npy {
   Array<T> to_array() const;
 };
 
+bool is_npy(std::string_view bytes);
 Npy parse_npy(std::string_view bytes);
+
+/// The pickle behind the header of a `.npy` file of Python objects. Empty if it holds anything else.
+std::optional<std::string_view> npy_pickle(std::string_view bytes);
 
 /// `name` is a byte order, a kind and a size, as in "<f4".
 DType parse_numpy_type(std::string_view name);
+
+/// What comes before the values of a row-major array of NumPy's `type`.
+std::string npy_header(std::string_view type, const Shape& shape);
 
 std::string npy_bytes(const Array<float>& array);
 std::string npy_bytes(const Array<double>& array);

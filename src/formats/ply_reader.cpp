@@ -7,6 +7,7 @@
 #include "base/fail.h"
 #include "formats/dtype.h"
 #include "formats/mesh.h"
+#include "formats/ply_vertices.h"
 #include "formats/words.h"
 
 namespace kinetok {
@@ -52,17 +53,51 @@ class PlyReader {
   explicit PlyReader(std::string_view bytes) : rest_(without_bom(bytes)) {}
 
   std::vector<Element> read() {
+    read_header();
+    for (Element& element : elements_) for_rows(element, [&] { read_row(element); });
+    expect_end();
+    return std::move(elements_);
+  }
+
+  void scan_vertices(const std::function<void(const std::vector<std::string>&, int64_t)>& begin,
+                     const std::function<void(std::span<const double>)>& visit) {
+    read_header();
+    const auto vertices = std::ranges::find(elements_, "vertex", &Element::name);
+    if (vertices == elements_.end()) fail("the file has no element 'vertex'");
+    for (auto other = elements_.begin(); other != vertices; ++other) for_rows(*other, [&] { read_row(*other); });
+    const std::vector<Property>& properties = vertices->properties;
+    std::vector<std::string> names;
+    bool uniform = format_ != "ascii";
+    for (const Property& property : properties) {
+      if (property.length_type) fail("the vertices' property ", quote(property.name), " is a list");
+      names.push_back(property.name);
+      uniform = uniform && property.type == properties.front().type;
+    }
+    check_room(*vertices);
+    begin(names, vertices->rows);
+    std::vector<double> row(names.size());
+    for_rows(*vertices, [&] {
+      start_row();
+      if (uniform) take_values(properties.front().type, row);
+      for (size_t i = 0; !uniform && i < row.size(); ++i) row[i] = value(properties[i].type);
+      end_row();
+      visit(row);
+    });
+    if (vertices + 1 == elements_.end()) expect_end();
+  }
+
+ private:
+  void read_header() {
     if (trim(rest_).empty()) fail("the file is empty");
     if (is_utf16(rest_)) fail("the text is UTF-16; save it as UTF-8");
     if (lower(take_word(rest_)) != "ply") fail("not a PLY file: it does not start with 'ply'");
     for (int line = 1; in_file(concat("line ", line), [&] { return read_header_line(); });) ++line;
     if (format_.empty()) fail("the header has no format line");
-    for (Element& element : elements_) read_rows(element);
-    if (format_ == "ascii" && !take_word(rest_).empty()) fail("the file holds more rows than its header lists");
-    return std::move(elements_);
   }
 
- private:
+  void expect_end() {
+    if (format_ == "ascii" && !take_word(rest_).empty()) fail("the file holds more rows than its header lists");
+  }
   DType type(std::string_view name) const {
     using enum DType::Kind;
     static const std::map<std::string, DType> types{
@@ -102,33 +137,50 @@ class PlyReader {
     return keyword != "end_header";
   }
 
+  void take_values(DType type, std::span<double> values) {
+    if (rest_.size() < type.size * values.size()) fail("the file is cut short");
+    convert_values(type, rest_, values);
+    rest_.remove_prefix(type.size * values.size());
+  }
+
   double value(DType type) {
     if (format_ == "ascii") return number(take_word(row_));
-    if (std::ssize(rest_) < type.size) fail("the file is cut short");
     double result = 0;
-    convert_values(type, rest_, std::span(&result, 1));
-    rest_.remove_prefix(type.size);
+    take_values(type, std::span(&result, 1));
     return result;
   }
 
-  void read_row(Element& element) {
+  void start_row() {
     while (format_ == "ascii" && row_.empty() && !rest_.empty()) row_ = trim(take_line(rest_));
+  }
+
+  void end_row() {
+    if (!take_word(row_).empty()) fail("the line holds more values than the header lists");
+  }
+
+  void read_row(Element& element) {
+    start_row();
     for (Property& property : element.properties) {
       int32_t length = 1;
       if (property.length_type) length = property.lengths.emplace_back(whole_number(value(*property.length_type)));
       for (; length > 0; --length) property.values.push_back(value(property.type));
     }
-    if (!take_word(row_).empty()) fail("the line holds more values than the header lists");
+    end_row();
   }
 
-  void read_rows(Element& element) {
-    if (element.properties.empty()) return;
-    if (element.rows > std::ssize(rest_) / std::ssize(element.properties)) {
+  void check_room(const Element& element) const {
+    if (!element.properties.empty() && element.rows > std::ssize(rest_) / std::ssize(element.properties)) {
       fail("the file is cut short: ", rest_.size(), " bytes cannot hold ", element.rows, " of ", quote(element.name));
     }
+  }
+
+  template <class Read>
+  void for_rows(const Element& element, const Read& read_one) {
+    if (element.properties.empty()) return;
+    check_room(element);
     for (int64_t row = 0; row < element.rows; ++row) {
       try {
-        read_row(element);
+        read_one();
       } catch (const Error& error) {
         fail(quote(element.name), " ", row, ": ", error.what());
       }
@@ -168,6 +220,12 @@ Topology read_faces(const Element& faces) {
 }
 
 }  // namespace
+
+void scan_ply_vertices(std::string_view bytes,
+                       const std::function<void(const std::vector<std::string>&, int64_t)>& begin,
+                       const std::function<void(std::span<const double>)>& visit) {
+  PlyReader(bytes).scan_vertices(begin, visit);
+}
 
 Mesh parse_ply(std::string_view bytes) {
   const std::vector<Element> elements = PlyReader(bytes).read();

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "formats/dtype.h"
-#include "formats/pickle.h"
+#include "formats/pickle_values.h"
 #include "formats/safetensors.h"
 #include "formats/zip.h"
 
@@ -34,8 +34,6 @@ class Pth {
   std::string_view storage(std::string_view key);
   std::optional<Array<float>> read_value(const Pickled& value);
   Array<float> read_tensor(const Pickled& call);
-  Array<float> read_numpy(const Pickled& dtype, const Pickled& shape, bool fortran_order, const Pickled& data);
-  void spend(int64_t values);
 
   PickleReader pickles_;
   const Pickled* root_ = nullptr;
@@ -44,7 +42,7 @@ class Pth {
   ZipMembers inflated_;
   std::map<std::string_view, std::string_view> legacy_storages_;
   bool big_endian_ = false;
-  uint64_t budget_;  // bytes that may still be produced: views can show one storage any number of times
+  ValueBudget budget_;
 };
 
 /// What `pth_bytes` puts in the top dict.

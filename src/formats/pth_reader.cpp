@@ -1,8 +1,6 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "base/limits.h"
-#include "formats/npy.h"
 #include "formats/pth.h"
 
 namespace kinetok {
@@ -33,52 +31,9 @@ int element_size(std::string_view storage) {
   return storage == "ComplexDoubleStorage" ? 16 : torch_type(storage).size;
 }
 
-Shape read_lengths(const Pickled& tuple) {
-  if (std::ssize(tuple.items) > limits::kArrayAxes) fail("it has more than ", limits::kArrayAxes, " axes");
-  Shape lengths;
-  for (const Pickled* item : tuple.items) lengths.push_back(item->as_integer());
-  return lengths;
-}
-
-/// The entries whose keys are strings. An OrderedDict is a call that is given its items, or filled afterwards.
-std::map<std::string, const Pickled*> entries_of(const Pickled& dict) {
-  constexpr size_t kLongestKey = 1024;
-  std::map<std::string, const Pickled*> entries;
-  const auto add = [&](const Pickled& key, const Pickled& value) {
-    if ((key.kind == kText || key.kind == kBytes) && key.text.size() <= kLongestKey) {
-      entries[std::string(key.text)] = &value;
-    }
-  };
-  if (dict.kind != kDict && dict.kind != kCall) return entries;
-  if (dict.kind == kCall && dict.name() == "OrderedDict" && dict.arguments->items.size() == 1) {
-    for (const Pickled* pair : dict.arguments->at(0).items) add(pair->at(0), pair->at(1));
-  }
-  for (size_t i = 0; i + 1 < dict.items.size(); i += 2) add(*dict.items[i], *dict.items[i + 1]);
-  return entries;
-}
-
-/// Arrays of strings and of objects are of no use here, and are skipped.
-bool is_numeric(const Pickled& dtype) {
-  return dtype.kind == kCall && dtype.state != nullptr &&
-         dtype.arguments->at(0).text.substr(0, 1).find_first_of("fiub") == 0;
-}
-
-/// Protocol 2 has no bytes, and spells them as text whose code points are the bytes.
-std::string read_bytes(const Pickled& data) {
-  if (data.name() == "bytes" && data.kind == kCall) return {};
-  if (data.name() != "encode" || data.kind != kCall) return std::string(data.as_text());
-  const std::string_view text = data.arguments->at(0).as_text();
-  std::string bytes;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto lead = static_cast<uint8_t>(text[i]);
-    bytes += static_cast<char>(lead >= 0xc0 && i + 1 < text.size() ? lead << 6 | (text[++i] & 0x3f) : lead);
-  }
-  return bytes;
-}
-
 }  // namespace
 
-Pth::Pth(std::string_view bytes) : budget_(limits::inflated_bytes(bytes.size())) {
+Pth::Pth(std::string_view bytes) : budget_(bytes.size()) {
   if (bytes.empty()) fail("the file is empty");
   if (is_zip(bytes)) {
     open_zip(bytes);
@@ -129,21 +84,21 @@ void Pth::open_legacy(std::string_view bytes) {
 
 std::vector<std::string> Pth::keys() const {
   std::vector<std::string> keys;
-  for (const auto& [key, value] : entries_of(*root_)) keys.push_back(key);
+  for (const auto& [key, value] : pickled_entries(*root_)) keys.push_back(key);
   return keys;
 }
 
 std::optional<std::string> Pth::text(const std::string& key) const {
-  const Pickled* value = entries_of(*root_)[key];
+  const Pickled* value = pickled_entries(*root_)[key];
   if (value == nullptr || value->kind != kText) return std::nullopt;
   return std::string(value->text);
 }
 
 TensorMap Pth::tensors(const std::string& key) {
-  const Pickled* dict = key.empty() ? root_ : entries_of(*root_)[key];
+  const Pickled* dict = key.empty() ? root_ : pickled_entries(*root_)[key];
   if (dict == nullptr) fail("the file has no entry ", quote(key));
   TensorMap tensors;
-  for (const auto& entry : entries_of(*dict)) {
+  for (const auto& entry : pickled_entries(*dict)) {
     std::optional<Array<float>> tensor =
         in_file("tensor " + quote(entry.first), [&] { return read_value(*entry.second); });
     if (tensor) tensors.emplace(entry.first, std::move(*tensor));
@@ -163,27 +118,14 @@ std::string_view Pth::storage(std::string_view key) {
   return inflated_[name];
 }
 
-void Pth::spend(int64_t values) {
-  if (static_cast<uint64_t>(values) > budget_ / sizeof(float)) {
-    fail("it has ", values, " values, which is past the limit for a file of this size");
-  }
-  budget_ -= values * sizeof(float);
-}
-
 std::optional<Array<float>> Pth::read_value(const Pickled& value) {
   if (value.kind != kCall) return std::nullopt;
   const std::string_view name = value.name();
   const Pickled& arguments = *value.arguments;
   if (name.starts_with("_rebuild_tensor")) return read_tensor(value);
   if (name.starts_with("_rebuild_parameter")) return read_tensor(arguments.at(0));
-  if (name == "_frombuffer") {
-    if (!is_numeric(arguments.at(1))) return std::nullopt;
-    return read_numpy(arguments.at(1), arguments.at(2), arguments.at(3).text == "F", arguments.at(0));
-  }
-  if (name != "_reconstruct" || value.state == nullptr) return std::nullopt;
-  const Pickled& state = *value.state;
-  if (!is_numeric(state.at(2))) return std::nullopt;
-  return read_numpy(state.at(2), state.at(1), state.at(3).as_integer() != 0, state.at(4));
+  // A NumPy scalar is a figure such as a loss, and no tensor.
+  return name == "scalar" ? std::nullopt : pickled_array(value, budget_);
 }
 
 Array<float> Pth::read_tensor(const Pickled& call) {
@@ -194,17 +136,9 @@ Array<float> Pth::read_tensor(const Pickled& call) {
   type.big_endian = big_endian_;
   if (id.items.size() > 5 && id.at(5).kind == kSequence) fail("it views a storage as PyTorch did before 0.4");
   const std::string_view bytes = storage(id.at(2).as_text());
-  const Shape shape = read_lengths(arguments.at(2));
-  spend(element_count(shape));
-  return gather_values<float>(type, bytes, shape, read_lengths(arguments.at(3)), arguments.at(1).as_integer());
-}
-
-Array<float> Pth::read_numpy(const Pickled& dtype, const Pickled& shape, bool fortran_order, const Pickled& data) {
-  const std::string bytes = read_bytes(data);
-  const Npy npy{parse_numpy_type(concat(dtype.state->at(1).as_text(), dtype.arguments->at(0).as_text())),
-                read_lengths(shape), fortran_order, bytes};
-  spend(std::max(element_count(npy.shape), std::ssize(bytes)));
-  return npy.to_array<float>();
+  const Shape shape = pickled_lengths(arguments.at(2));
+  budget_.spend(element_count(shape));
+  return gather_values<float>(type, bytes, shape, pickled_lengths(arguments.at(3)), arguments.at(1).as_integer());
 }
 
 }  // namespace kinetok
