@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+
+#include "kinetok/base/array.h"
+
+/// A Gaussian of degree d (0 to 3) is 11 + 3 (d + 1)^2 values: a position (3), an opacity from 0 to 1, lengths (3), a
+/// quaternion (4), and red, green and blue for each spherical-harmonic coefficient in turn.
+namespace kinetok::scene {
+
+struct SplatOptions {
+  /// Fainter Gaussians are left out.
+  double opacity_threshold = 0;
+  /// Multiplies positions and lengths. `NormalizedCameras::scale` restores the world's units.
+  double scale = 1;
+};
+
+/// Writes rows of `width` values as the binary PLY that splat viewers read. Returns how many it kept.
+int64_t write_splats(const std::filesystem::path& path, std::span<const float> gaussians, int64_t width,
+                     const SplatOptions& options = {});
+
+/// [N, width]
+Array<float> read_splats(const std::filesystem::path& path);
+
+}  // namespace kinetok::scene
