@@ -1,0 +1,63 @@
+#pragma once
+
+#include <torch/nn/module.h>
+#include <torch/nn/pimpl.h>
+
+/// FlashWorld's small layers, with its tensor names.
+namespace kinetok::nn {
+
+/// Divides by the root of a moving average of its input's mean square, which it updates in training.
+class EMANormImpl : public torch::nn::Module {
+ public:
+  /// `beta` is the share of the old average that each update keeps.
+  explicit EMANormImpl(double beta);
+
+  torch::Tensor forward(const torch::Tensor& values);
+
+ private:
+  double beta_;
+  torch::Tensor magnitude_;
+};
+
+TORCH_MODULE(EMANorm);
+
+struct TimestepEmbeddingOptions {
+  int64_t dim = 0;
+  double max_period = 10000;
+  double time_factor = 1000;
+  /// Multiplies the result by a learned `weight`, which starts at zero.
+  bool zero_weight = true;
+};
+
+class TimestepEmbeddingImpl : public torch::nn::Module {
+ public:
+  explicit TimestepEmbeddingImpl(const TimestepEmbeddingOptions& options);
+
+  /// [...] to [..., dim]: cosines, then sines, then a zero if `dim` is odd.
+  torch::Tensor forward(const torch::Tensor& times);
+
+ private:
+  TimestepEmbeddingOptions options_;
+  torch::Tensor weight_;
+};
+
+TORCH_MODULE(TimestepEmbedding);
+
+/// One learned tensor, as a module.
+class EmbedContainerImpl : public torch::nn::Module {
+ public:
+  explicit EmbedContainerImpl(const torch::Tensor& initial);
+
+  torch::Tensor forward() { return tensor_; }
+
+ private:
+  torch::Tensor tensor_;
+};
+
+TORCH_MODULE(EmbedContainer);
+
+/// Zeroes the weight and any bias of a linear layer or a convolution. Other modules stay as they are, so it can be
+/// passed over a whole network with `apply`.
+void zero_init(torch::nn::Module& module);
+
+}  // namespace kinetok::nn
