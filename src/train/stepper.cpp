@@ -20,6 +20,14 @@ nn::EmaOptions ema_options(const Config& config) {
   return options;
 }
 
+std::vector<torch::Tensor> batch_norm_statistics(const torch::nn::Module& model) {
+  std::vector<torch::Tensor> statistics;
+  for (const auto& item : model.named_buffers()) {
+    if (item.key().ends_with("running_mean") || item.key().ends_with("running_var")) statistics.push_back(item.value());
+  }
+  return statistics;
+}
+
 }  // namespace
 
 Stepper::Stepper(const Config& config, Task& task, dist::Group& group, torch::Device device)
@@ -30,6 +38,7 @@ Stepper::Stepper(const Config& config, Task& task, dist::Group& group, torch::De
       model_(task.model()),
       optimizer_(*model_, config.weight_decay, kLossSlot + 1 + std::ssize(task.metric_names())),
       ema_(model_, ema_options(config)),
+      norm_statistics_(batch_norm_statistics(*model_)),
       metric_sums_(torch::zeros_like(optimizer_.extra())),
       streak_(torch::zeros({}, metric_sums_.options())),
       longest_streak_(streak_),
@@ -78,6 +87,18 @@ void Stepper::accumulate_gradients(const std::vector<torch::Tensor>& batch, cons
   }
 }
 
+/// Each rank has moved the statistics towards its own batch. All take the mean, or go back if the step is skipped.
+void Stepper::settle_batch_norms(const torch::Tensor& before, const torch::Tensor& accept) {
+  const torch::Tensor moved = torch::cat(norm_statistics_);
+  group_.sum(moved);
+  const torch::Tensor settled = torch::where(accept, moved / group_.size(), before);
+  int64_t offset = 0;
+  for (const torch::Tensor& statistic : norm_statistics_) {
+    statistic.copy_(settled.narrow(0, offset, statistic.numel()));
+    offset += statistic.numel();
+  }
+}
+
 void Stepper::advance(bool request_stop) {
   ++step_;
   // Anything random in a model then depends on the step alone, and a checkpoint needs no generator state.
@@ -86,6 +107,7 @@ void Stepper::advance(bool request_stop) {
   const torch::Tensor sums = optimizer_.extra();
   optimizer_.buffer().zero_();
   if (request_stop) sums[kStopSlot].fill_(1);
+  const torch::Tensor norms_before = norm_statistics_.empty() ? torch::Tensor() : torch::cat(norm_statistics_);
   accumulate_gradients(next_batch(), sums);
   group_.sum(optimizer_.buffer());
 
@@ -96,6 +118,7 @@ void Stepper::advance(bool request_stop) {
   if (config_.grad_clip > 0) gradients.mul_((config_.grad_clip / (norm + 1e-6)).clamp_max(1));
   optimizer_.step(config_.learning_rate(step_), accept);
   nn::update_codebooks(*model_, group_, accept);
+  if (norms_before.defined()) settle_batch_norms(norms_before, accept);
   ema_.update();
 
   metric_sums_ = torch::where(accept, metric_sums_ + sums, metric_sums_);

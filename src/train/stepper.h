@@ -40,6 +40,7 @@ class Stepper {
  private:
   std::vector<torch::Tensor> next_batch();
   void accumulate_gradients(const std::vector<torch::Tensor>& batch, const torch::Tensor& sums);
+  void settle_batch_norms(const torch::Tensor& before, const torch::Tensor& accept);
 
   const Config& config_;
   Task& task_;
@@ -48,6 +49,7 @@ class Stepper {
   std::shared_ptr<torch::nn::Module> model_;
   FlatAdamW optimizer_;
   nn::EmaWeights ema_;
+  std::vector<torch::Tensor> norm_statistics_;  // the running means and variances of batch norms
   int64_t step_ = 0;
   data::Position position_;
 
