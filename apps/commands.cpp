@@ -9,6 +9,7 @@
 #include "base/fail.h"
 #include "kernels/instruction_set.h"
 #include "program.h"
+#include "scene_commands.h"
 
 namespace kinetok {
 namespace {
@@ -19,6 +20,7 @@ const std::map<std::string, std::string>& torch_commands() {
       {"train", "Train a tokenizer on a folder of clips"},
       {"mask", "Turn masks into PaliGemma's tokens, and back"},
       {"lift", "Turn 2D keypoints into 3D poses"},
+      {"camera", "Normalise and resample cameras, cast rays, and film clips"},
       {"bench", "Time training, encoding and decoding on this machine"}};
   return commands;
 }
@@ -38,6 +40,7 @@ int parse_and_run(int argc, char** argv, const Program& program) {
     for (const auto& [name, description] : torch_commands()) app.add_subcommand(name, description);
   }
   add_model_commands(app, program, tasks);
+  add_splat_commands(app);
 
   if (argc > 1 && argv[1][0] != '-') {
     std::vector<std::string> names;

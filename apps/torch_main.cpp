@@ -9,6 +9,7 @@
 #include "dist/placement.h"
 #include "program.h"
 #include "report/table.h"
+#include "scene_commands.h"
 #include "train/commands.h"
 
 namespace kinetok {
@@ -68,6 +69,7 @@ std::map<std::string, TaskCommands> add_torch_commands(CLI::App& app, Arguments&
       ->check(CLI::IsMember({"pose", "mesh", "wide"}))
       ->capture_default_str();
   command->validate_positionals()->add_flag("--json", arguments.json, "Print JSON");
+  add_camera_commands(app);
   return {{"mask", add_mask_commands(app)}, {"lift", add_lift_commands(app)}};
 }
 
