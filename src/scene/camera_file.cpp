@@ -43,14 +43,14 @@ CameraFile read_camera_array(std::string_view bytes, std::optional<ImageSize> si
 }
 
 CameraFile read_flashworld(const Json& json, std::optional<ImageSize> size) {
+  if (!json.contains("resolution") && !size)
+    fail("'resolution' is missing, and the intrinsics are in pixels; add [frames, height, width], or give --size");
+  ImageSize image = size.value_or(ImageSize{});
   if (json.contains("resolution")) {
     const std::vector<double> resolution = json_numbers(json["resolution"], "resolution", 3);
-    const ImageSize own = in_file("'resolution'", [&] { return ImageSize::checked(resolution[2], resolution[1]); });
-    if (own != ImageSize{}) size = own;
-  } else if (!size) {
-    fail("'resolution' is missing, and the intrinsics are in pixels; add [frames, height, width], or give --size");
+    image = in_file("'resolution'", [&] { return ImageSize::checked(resolution[2], resolution[1]); });
+    if (image != ImageSize{}) size = image;
   }
-  const ImageSize image = json.contains("resolution") && json["resolution"][2] == 1 ? ImageSize{} : *size;
   const Json& list = list_field(json, "cameras");
   CameraFile file{Array<float>({std::ssize(list), kCameraValues}), size, json};
   file.others.erase("cameras");

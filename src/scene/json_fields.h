@@ -22,9 +22,7 @@ inline double json_number(const Json& value, std::string_view name) {
   return *number;
 }
 
-inline double number_field(const Json& object, const char* key) {
-  return json_number(json_field(object, key), key);
-}
+inline double number_field(const Json& object, const char* key) { return json_number(json_field(object, key), key); }
 
 inline std::vector<double> json_numbers(const Json& list, std::string_view name, size_t count) {
   if (!list.is_array() || list.size() != count) {

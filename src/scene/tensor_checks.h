@@ -15,7 +15,9 @@ inline void check_tail(const char* operation, const torch::Tensor& tensor, const
   }
 }
 
-inline torch::Tensor row_dot(const torch::Tensor& a, const torch::Tensor& b) { return (a * b).sum(-1, /*keepdim=*/true); }
+inline torch::Tensor row_dot(const torch::Tensor& a, const torch::Tensor& b) {
+  return (a * b).sum(-1, /*keepdim=*/true);
+}
 
 inline torch::Tensor unit_length(const torch::Tensor& vectors) {
   return vectors / vectors.norm(2, -1, /*keepdim=*/true).clamp_min(1e-12);
