@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from plyfile import PlyData
 from safetensors.torch import save_file
 
@@ -146,7 +147,7 @@ def lifter(model: ModuleType, loss: ModuleType) -> Tensors:
 def pickled_data_set() -> None:
     """Two cameras in world space, and one 2D frame too many, as in Human3.6M. Every value counts up from 0."""
 
-    def counting(*shape: int) -> Any:
+    def counting(*shape: int) -> NDArray[np.float32]:
         return np.arange(np.prod(shape), dtype=np.float32).reshape(shape)
 
     subjects = ("S1", "S9")

@@ -11,7 +11,7 @@
 namespace kinetok::nn {
 
 EMANormImpl::EMANormImpl(double beta) : beta_(beta), magnitude_(register_buffer("magnitude_ema", torch::ones({}))) {
-  if (!(beta >= 0 && beta <= 1)) fail_usage("EMANorm: expected a beta from 0 to 1, found ", beta);
+  if (std::isnan(beta) || beta < 0 || beta > 1) fail_usage("EMANorm: expected a beta from 0 to 1, found ", beta);
 }
 
 torch::Tensor EMANormImpl::forward(const torch::Tensor& values) {

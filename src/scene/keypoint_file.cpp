@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kValuesPerEntry = 1024;
 
 int64_t point_index(float value) {
-  if (!(value >= 0 && value < limits::kJoints) || value != std::floor(value))
+  if (value < 0 || value >= limits::kJoints || value != std::floor(value))
     fail("expected the index of a point, found ", value);
   return static_cast<int64_t>(value);
 }
@@ -158,7 +158,8 @@ class PointReader {
       float* out = take.views.emplace_back(Shape{frames, points, axes_}).data();
       for (int64_t i = 0; i < frames * points; ++i, in += shape.back()) {
         for (int64_t axis = 0; axis < axes_; ++axis) {
-          if (std::isfinite(*out++ = in[axis])) continue;
+          *out++ = in[axis];
+          if (std::isfinite(in[axis])) continue;
           fail("view ", take.views.size() - 1, ", frame ", i / points, ", point ", i % points,
                ": expected a finite number, found ", in[axis], "; fill the gaps first");
         }

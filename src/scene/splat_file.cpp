@@ -104,9 +104,9 @@ int64_t splat_degree(int64_t width) {
 
 int64_t stream_splats(const Npy& gaussians, const SplatOptions& options,
                       const std::function<void(std::string_view)>& write) {
-  if (!(options.scale > 0 && options.scale <= 1e30))
+  if (!fits_float(options.scale) || options.scale <= 0)
     fail_usage("scale: expected a positive number, found ", options.scale);
-  if (!(options.opacity_threshold >= 0 && options.opacity_threshold <= 1))
+  if (std::isnan(options.opacity_threshold) || options.opacity_threshold < 0 || options.opacity_threshold > 1)
     fail_usage("opacity_threshold: expected 0 to 1, found ", options.opacity_threshold);
   const Shape& shape = gaussians.shape;
   if (shape.size() != 2 && (shape.size() != 3 || shape.front() != 1))
