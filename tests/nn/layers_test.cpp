@@ -1,5 +1,8 @@
 #include "kinetok/nn/layers.h"
 
+#include <torch/nn/modules/container/sequential.h>
+#include <torch/nn/modules/conv.h>
+#include <torch/nn/modules/linear.h>
 #include <torch/nn/modules/normalization.h>
 
 #include "support/torch_support.h"
