@@ -31,6 +31,8 @@ if(KINETOK_TORCH)
   foreach(module dist nn scene masks data train)
     add_subdirectory(src/${module})
   endforeach()
+else()
+  add_subdirectory(src/scene)  # its files and parsers
 endif()
 
 add_subdirectory(apps)

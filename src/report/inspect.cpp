@@ -12,8 +12,22 @@
 namespace kinetok {
 namespace {
 
+Json inspect_lifter(const fs::path& source, const ModelFile& file) {
+  const Shape& first = file.tensor("expand_conv.weight", {-1, -1, -1}).shape();
+  Json json{{"type", "lifter"},
+            {"file", source_file(source).string()},
+            {"keypoints", first[1] / 2},
+            {"joints", file.tensor("shrink.bias", {-1}).rows() / 3},
+            {"channels", first[0]}};
+  for (const char* key : {"lifter", "weights", "step", "validation"}) {
+    if (file.description.contains(key)) json[key] = file.description[key];
+  }
+  return json;
+}
+
 Json inspect_model(const fs::path& source, const fs::path& stats) {
   const ModelFile file = open_model_file(source, {.stats = stats});
+  if (task_of(source) == "lift") return in_file(source, [&] { return inspect_lifter(source, file); });
   const Tokenizer tokenizer = in_file(source, [&] { return Tokenizer::from(file); });
   const ModelInfo& info = tokenizer.model.info();
   const Representation& representation = *tokenizer.representation;

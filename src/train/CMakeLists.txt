@@ -9,8 +9,8 @@ configure_file(presets.h.in generated/train/presets.h @ONLY)
 
 # The part that needs no LibTorch. It compiles faster so, and spdlog never meets the copy of fmt that LibTorch ships.
 kinetok_module(train_support
-  SOURCES config.cpp config_values.cpp run_folder.cpp run_log.cpp
-  USES base clips runtime
+  SOURCES config.cpp config_values.cpp lift_corpus.cpp lift_file.cpp run_folder.cpp run_log.cpp
+  USES base clips runtime scene_files
   LIBRARIES spdlog::spdlog indicators::indicators)
 target_include_directories(kinetok_train_support PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 
@@ -19,5 +19,5 @@ kinetok_module(train TORCH
     architecture.cpp bench.cpp checkpoint.cpp codec_data.cpp codec_task.cpp demo.cpp device.cpp
     feature_statistics.cpp frame_loss.cpp linear_fit.cpp optimizer.cpp run.cpp stack_builder.cpp stepper.cpp
     strided.cpp tensors.cpp torch_engine.cpp trainer.cpp window_source.cpp
-    lift_task.cpp mask_task.cpp
+    lift_errors.cpp lift_model.cpp lift_task.cpp lift_tools.cpp lift_whitening.cpp mask_task.cpp
   USES base runtime codec report dist nn scene masks data train_support)

@@ -7,6 +7,7 @@
 #include "base/thread_pool.h"
 
 #include "dist/connect.h"
+#include "scene/lift_data.h"
 #include "train/checkpoint.h"
 
 #include "train/commands.h"
@@ -59,7 +60,8 @@ Config resolve_config(const std::string& config_name, const Json& flags, bool re
     fail_usage("--data_root is required: a folder of clips",
                resume ? concat(" (", given.out_dir, " holds no run yet)") : "");
   } else if (config_name.empty()) {
-    set_keys(config, read_config(list_corpus(given.corpus_options()).preset));
+    const bool lifting = scene::is_lifting_file(find_clips(given.data_root, given.data_format).front().path);
+    set_keys(config, read_config(lifting ? "lift" : list_corpus(given.corpus_options()).preset));
   }
   set_keys(config, named);
   set_keys(config, flags);

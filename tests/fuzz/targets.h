@@ -11,6 +11,7 @@
 #include "formats/pth.h"
 #include "motion/synthetic.h"
 #include "runtime/model_file.h"
+#include "scene_targets.h"
 
 /// What libFuzzer runs, and the tests replay. A target either returns or throws `Error`.
 namespace kinetok::fuzz {
@@ -156,6 +157,12 @@ inline std::vector<Target> targets(const fs::path& fixtures) {
       {"safetensors",
        [](std::string_view bytes) { parse_safetensors(bytes); },
        {safetensors_bytes({{"a", array}}, {{"k", "v"}})}},
+      {"cameras", run_cameras, camera_seeds()},
+      {"view_cameras", run_view_cameras, {kViewCamerasSeed}},
+      {"splats", run_splats, {splat_bytes(Array<float>({2, 23}))}},
+      {"keypoints",
+       run_keypoints,
+       {keypoints_seed(file("../../scene/fixtures/data_2d_made_gt.npz")), npy_bytes(array)}},
       {"pth", run_pth, {file("legacy_cuda.pth"), pth_bytes({{{"a", array}}})}},
       {"pickle", run_pickle, {pickle_of("zip"), pickle_of("protocol5")}},
       {"obj", [](std::string_view text) { run_mesh(parse_obj(text)); }, {obj}},
