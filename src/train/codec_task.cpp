@@ -125,30 +125,15 @@ class CodecTask : public Task {
   }
 
   std::map<std::string, double> validate(dist::Group& group) override {
-    double loss = 0;
-    double distance = 0;
-    for (int64_t i = 0; i < held_out_.size(); ++i) {
-      const data::Batch clip = held_out_[i];
-      const torch::Tensor frames = (clip.inputs.to(device_) - mean_) / scale_;
-      const int64_t length = frames.size(1);
-      const torch::Tensor order = torch::arange(whole_steps(length, network_.stride), device_).clamp_max(length - 1);
-      const torch::Tensor decoded = network_.forward(frames.index_select(1, order), {}, {}).frames.slice(1, 0, length);
-      loss += frame_loss_(decoded, frames, clip.mask.to(device_), false).first.item<double>();
-      if (!physical_) continue;
-      distance +=
-          features_->representation->distance_mm(to_array(clip.inputs[0]), to_array(decoded[0] * scale_ + mean_))
-              .value_or(0) *
-          static_cast<double>(frames.size(1));
-    }
-    const torch::Tensor sums = torch::tensor({loss, distance}, torch::device(device_).dtype(torch::kDouble));
-    group.sum(sums);
-    const torch::Tensor means = sums.cpu() / held_out_.num_frames();
-    std::map<std::string, double> result{{"reconstruction", means[0].item<double>()}};
-    if (physical_) result["error_mm"] = means[1].item<double>();
+    std::map<std::string, double> result = validate_levels(group, {});
+    if (config_.level_dropout == 0) return result;
+    // Such a model serves every rate, so its score is the geometric mean at all of its levels and at a quarter.
+    const auto few = validate_levels(group, torch::full({1, 1}, (network_.levels + 3) / 4, device_));
+    result[score_name()] = std::sqrt(result[error_name()] * few.at(error_name()));
     return result;
   }
 
-  std::string score_name() const override { return physical_ ? "error_mm" : "reconstruction"; }
+  std::string score_name() const override { return error_name() + (config_.level_dropout > 0 ? "_over_levels" : ""); }
 
   ModelFile describe() const override {
     ModelFile file{network_.operations, {{kMeanTensor, to_array(mean_)}, {kScaleTensor, to_array(scale_)}}};
@@ -164,6 +149,32 @@ class CodecTask : public Task {
   void on_ranks_ready() override { features_->release_temporary(); }
 
  private:
+  std::string error_name() const { return physical_ ? "error_mm" : "reconstruction"; }
+
+  std::map<std::string, double> validate_levels(dist::Group& group, const torch::Tensor& kept) {
+    double loss = 0;
+    double distance = 0;
+    for (int64_t i = 0; i < held_out_.size(); ++i) {
+      const data::Batch clip = held_out_[i];
+      const torch::Tensor frames = (clip.inputs.to(device_) - mean_) / scale_;
+      const int64_t length = frames.size(1);
+      const torch::Tensor order = torch::arange(whole_steps(length, network_.stride), device_).clamp_max(length - 1);
+      const torch::Tensor decoded =
+          network_.forward(frames.index_select(1, order), {}, kept).frames.slice(1, 0, length);
+      loss += frame_loss_(decoded, frames, clip.mask.to(device_), false).first.item<double>();
+      if (!physical_) continue;
+      distance +=
+          features_->representation->distance_mm(to_array(clip.inputs[0]), to_array(decoded[0] * scale_ + mean_))
+              .value_or(0) *
+          static_cast<double>(length);
+    }
+    const torch::Tensor sums = torch::tensor({loss, distance}, torch::device(device_).dtype(torch::kDouble));
+    group.sum(sums);
+    const torch::Tensor means = sums.cpu() / held_out_.num_frames();
+    std::map<std::string, double> result{{"reconstruction", means[0].item<double>()}};
+    if (physical_) result["error_mm"] = means[1].item<double>();
+    return result;
+  }
   Config config_;
   std::shared_ptr<const data::FeatureSet> features_;
   int64_t width_;

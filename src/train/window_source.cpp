@@ -6,6 +6,13 @@
 
 namespace kinetok::train {
 
+namespace {
+
+constexpr float kOffsetShare = 0.25F;
+constexpr float kFewFrames = 300;
+
+}  // namespace
+
 WindowSource::WindowSource(const data::FeatureSet& features, const Config& config)
     : features_(features), width_(features.representation->features()), mix_(config.mix) {
   for (const std::span<const float> run : features.train) ends_.push_back(frames() + std::ssize(run) / width_);
@@ -60,6 +67,13 @@ void WindowSource::augment(uint64_t bits, std::span<float> window) const {
   // Some blends lead away from the other window, so that the data does not shrink towards its mean.
   const float share = random_unit({bits, 4}) - 0.5F;
   for (size_t i = 0; i < window.size(); ++i) window[i] += share * (other[i] - window[i]);
+  // A few seconds of motion span few directions. Offsets in all of them leave room for poses that it never took.
+  if (random_unit({bits, 5}) >= kOffsetShare) return;
+  const float reach = 2 * random_unit({bits, 6}) * kFewFrames / (kFewFrames + static_cast<float>(frames()));
+  for (int64_t c = 0; c < width_; ++c) {
+    const float offset = reach * features_.scale[c] * (2 * random_unit({bits, 7, static_cast<uint64_t>(c)}) - 1);
+    for (int64_t i = c; i < std::ssize(window); i += width_) window[i] += offset;
+  }
 }
 
 }  // namespace kinetok::train

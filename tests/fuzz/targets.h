@@ -6,6 +6,7 @@
 #include "base/hash.h"
 #include "clips/array_file.h"
 #include "clips/fitter.h"
+#include "codec/bounded.h"
 #include "codec/engine.h"
 #include "codec/tokenizer.h"
 #include "formats/pth.h"
@@ -47,6 +48,16 @@ inline Json description_for(const Representation& representation) {
           {"representation", representation.to_json()}};
 }
 
+/// The same with a residual block, and with narrow levels of both kinds.
+inline Json with_stack(Json description) {
+  description["encoder"].push_back(
+      {{"op", "conv"}, {"name", "block"}, {"pad_left", 1}, {"residual", 1}, {"mute_padding", true}});
+  description["quantizer"] = parse_json(R"({"type": "residual_stack", "levels": [
+      {"name": "a", "group": 0, "gains": true, "search": "cosine", "codes": "codes.embed"},
+      {"name": "b", "group": 1, "search": "thresholds", "digits": [{"thresholds": [0], "values": [-1, 1], "weight": 1}]}]})");
+  return description;
+}
+
 inline Tokenizer tokenizer_for(const Json& description) {
   const int64_t features =
       reading_json("the description", [&] { return json_integer(description, "features", 1, 512); });
@@ -55,7 +66,14 @@ inline Tokenizer tokenizer_for(const Json& description) {
                                                                 {"in.bias", {2}},
                                                                 {"codes.embed", {4, 2}},
                                                                 {"out.weight", {features, 2, 1}},
-                                                                {"out.bias", {features}}}) {
+                                                                {"out.bias", {features}},
+                                                                {"block.weight", {2, 2, 2}},
+                                                                {"block.bias", {2}},
+                                                                {"a.columns", {2}},
+                                                                {"a.scale", {1}},
+                                                                {"a.gains", {4}},
+                                                                {"b.columns", {1}},
+                                                                {"b.scale", {1}}}) {
     file.tensors[name] = {shape, std::vector(element_count(shape), 0.5F)};
   }
   return Tokenizer::from(file);
@@ -67,6 +85,7 @@ inline const Tokenizer& walk_tokenizer() {
 }
 
 inline Clip decode(const Tokenizer& tokenizer, const Encoded& encoded) {
+  if (!encoded.correction.empty()) return tokenizer.restore(encoded, {});
   return tokenizer.restore(encoded, make_cpu_engine(tokenizer.model)->decode({&encoded.tokens}, {}).front());
 }
 
@@ -116,17 +135,22 @@ inline void run_model(std::string_view text) {
   tokenizer.preprocessing();
   const Clip clip = decode(tokenizer, tokenizer.accept(Tokens({3, 1})));
   tokenizer.representation->compare(clip, clip);
+  const Array<float> frames({3, tokenizer.model.info().features});
+  const Tokens tokens = make_cpu_engine(tokenizer.model)->encode({&frames}, {.beam = 2}).front();
+  make_cpu_engine(tokenizer.model)->decode({&tokens}, {});
 }
 
-inline std::string ktk_seed() {
+inline std::string ktk_seed(bool corrected) {
   const Tokenizer& tokenizer = walk_tokenizer();
   Bvh other = synthetic_clip(Activity::kTurn, 2, 12);
-  Extracted clip = tokenizer.extract({std::move(other.frames), other.frame_time, std::move(other.skeleton)}, false);
+  const Clip source{std::move(other.frames), other.frame_time, std::move(other.skeleton)};
+  Extracted clip = tokenizer.extract(source, false);
   clip.framing.container = {".npz", "key", {3}, false, {{"betas", "bytes"}}};
   const Tokens tokens({clip.frames.rows(), 1});
   const Array<float> decoded = make_cpu_engine(tokenizer.model)->decode({&tokens}, {}).front();
-  const std::string file =
-      ktk_bytes({tokenizer.model.info().hash, clip.framing, tokens, tokenizer.root_track(clip, decoded, 2000)});
+  Ktk ktk{tokenizer.model.info().hash, clip.framing, tokens, tokenizer.root_track(clip, decoded, 2000)};
+  if (corrected) ktk.correction = encode_bounded(tokenizer, source, clip.framing, tokens, 80).correction;
+  const std::string file = ktk_bytes(ktk);
   ByteReader in(file);
   in.get_bytes(13);
   return std::string(in.get_bytes(in.get_varint()));
@@ -171,10 +195,10 @@ inline std::vector<Target> targets(const fs::path& fixtures) {
        {ply_bytes(mesh.vertices.values(), mesh.topology),
         "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty short y\nproperty double z\n"
         "element face 1\nproperty list uchar int vertex_index\nend_header\n1 2 3\n3 0 0 0\n"}},
-      {"ktk", run_ktk, {ktk_seed()}},
+      {"ktk", run_ktk, {ktk_seed(false), ktk_seed(true)}},
       {"model",
        run_model,
-       {model_of(clip), model_of({array}),
+       {model_of(clip), model_of({array}), json_text(with_stack(description_for(*fitted({array})))),
         model_of({.values = {{1, 4, 3}, {array.values().begin(), array.values().end()}},
                   .topology = mesh.topology,
                   .container = {".obj"}}),

@@ -1,3 +1,4 @@
+#include "base/random.h"
 #include "kinetok/codec/codec.h"
 #include "support/training_process.h"
 
@@ -54,6 +55,50 @@ TEST_F(MotionPreset, ResumesExactlyAndTrainsAlikeOnTwoRanks) {
   EXPECT_EQ(last("parts").tensors, last("whole").tensors);
   train_preset("ranks", {"--total_iter=8", "--batch_size=2", "--nproc", "2"});
   EXPECT_NEAR(metric("ranks", "train", "loss").back() / metric("whole", "train", "loss").back(), 1, 1e-3);
+}
+
+/// A made clip whose left hand has three fingers of two joints. Each curls at its own pace, by up to 40 degrees.
+Clip with_fingers(uint64_t seed) {
+  const Clip body = made_clip(static_cast<Activity>(seed % 4), seed, 120);
+  Clip clip{Array<float>({120, body.values.row_size() + 6}), body.frame_time, body.skeleton};
+  const auto hand =
+      static_cast<int>(std::ranges::find(body.skeleton, "LeftHand", &Joint::name) - body.skeleton.begin());
+  for (Joint& joint : clip.skeleton) joint.parent += joint.parent > hand ? 6 : 0;
+  for (int i = 0; i < 6; ++i) {
+    clip.skeleton.insert(clip.skeleton.begin() + hand + 1 + i,
+                         {concat("Finger", i), i % 2 == 0 ? hand : hand + i, {0, -3, 0}, {Channel::kXRotation}});
+  }
+  const int64_t before = channel_count(Skeleton(body.skeleton.begin(), body.skeleton.begin() + hand + 1));
+  for (int64_t t = 0; t < 120; ++t) {
+    auto out = std::ranges::copy(body.values.row(t).first(before), clip.values.row(t).begin()).out;
+    for (uint64_t i = 0; i < 6; ++i) {
+      const float pace = 0.1F + 0.2F * random_unit({seed, i / 2});
+      *out++ = 40 * std::sin(pace * static_cast<float>(t + 1000));
+    }
+    std::ranges::copy(body.values.row(t).subspan(before), out);
+  }
+  return clip;
+}
+
+TEST_F(MotionPreset, FingersSurviveAsAPart) {
+  for (int i = 0; i < 7; ++i) write_clip(clips / concat("clip", i, ".bvh"), with_fingers(i));
+  const Clip clip = with_fingers(20);
+  write_clip(folder / "val/clip.bvh", clip);
+  const auto finger_degrees = [&](const std::string& name, const Words& flags) {
+    train_preset(name, flags);
+    const Codec codec = Codec::open(folder / name);
+    codec.decode(codec.encode(folder / "val/clip.bvh"), folder / "out.bvh");
+    const Clip decoded = read_clip(folder / "out.bvh");
+    const auto first = std::ranges::find(clip.skeleton, "Finger0", &Joint::name);
+    const int64_t column = channel_count(Skeleton(clip.skeleton.begin(), first));
+    double sum = 0;
+    for (int64_t t = 0; t < 120; ++t) {
+      for (int64_t c = column; c < column + 6; ++c) sum += std::abs(decoded.values.row(t)[c] - clip.values.row(t)[c]);
+    }
+    return sum / (120 * 6);
+  };
+  EXPECT_GT(finger_degrees("shared", {"--total_iter=5", "--depth=22"}), 15);
+  EXPECT_LT(finger_degrees("own", {"--total_iter=5", "--parts", "Finger*=6"}), 5);
 }
 
 TEST_F(MotionPreset, APartsTokensMoveOnlyThatPart) {
