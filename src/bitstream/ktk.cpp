@@ -27,23 +27,32 @@ enum class Section : uint8_t {
 };
 
 constexpr double kTicksInASecond = 1e7;
+constexpr double kTicksInAUnit = 1e5;
+/// In place of a joint's number of channels: they are those of the joint before.
+constexpr int64_t kSameChannels = 7;
 
 using Checksum = uint32_t;
 
 Checksum checksum(std::string_view bytes) { return static_cast<Checksum>(hash_bytes(bytes)); }
 
+/// Skeletons are written with few decimals, and many of their values are zero. Such a value is an even varint, and any
+/// other is a 1 and its four bytes.
+void put_decimal(ByteWriter& out, float value) {
+  const double ticks = std::round(value * kTicksInAUnit);
+  const bool whole = std::abs(ticks) < 0x1p26 && static_cast<float>(ticks / kTicksInAUnit) == value;
+  out.put_varint(whole ? 2 * zigzag(static_cast<int64_t>(ticks)) : 1);
+  if (!whole) out.put(value);
+}
+
 float get_finite(ByteReader& in) {
-  const auto value = in.get<float>();
+  const uint64_t code = in.get_varint();
+  const float value =
+      code % 2 == 1 ? in.get<float>() : static_cast<float>(static_cast<double>(unzigzag(code / 2)) / kTicksInAUnit);
   if (!std::isfinite(value)) fail("the skeleton holds a value that is not finite");
   return value;
 }
 
 Offset get_offset(ByteReader& in) { return {get_finite(in), get_finite(in), get_finite(in)}; }
-
-/// A count of things that each take at least `bytes` of what remains.
-int64_t get_length(ByteReader& in, std::string_view what, int64_t bytes) {
-  return in.get_count(what, 0, static_cast<int64_t>(in.remaining()) / bytes);
-}
 
 std::string framing_bytes(const Framing& framing) {
   ByteWriter out;
@@ -71,28 +80,37 @@ void read_framing(ByteReader in, Framing& framing) {
 std::string body_bytes(const Body& body) {
   ByteWriter out;
   out.put_varint(body.skeleton.size());
+  const Joint* before = nullptr;
   for (const Joint& joint : body.skeleton) {
-    out.put(joint.offset);
-    out.put_varint(joint.channels.size());
-    for (const Channel channel : joint.channels) out.put(channel);
-    out.put_varint(joint.end_sites.size());
-    for (const Offset& end_site : joint.end_sites) out.put(end_site);
+    for (const float value : joint.offset) put_decimal(out, value);
+    const bool same = before != nullptr && before->channels == joint.channels;
+    out.put_varint(8 * joint.end_sites.size() + (same ? kSameChannels : joint.channels.size()));
+    if (!same) out.put_bytes(bytes_of(std::span(joint.channels)));
+    for (const Offset& end_site : joint.end_sites) {
+      for (const float value : end_site) put_decimal(out, value);
+    }
+    before = &joint;
   }
-  for (const float value : body.held) out.put(value);
+  for (const float value : body.held) put_decimal(out, value);
   return out.bytes();
 }
 
 Body read_body(ByteReader in) {
   Body body;
   body.skeleton.resize(in.get_count("the number of joints", 1, limits::kJoints));
+  std::vector<Channel> before;
   for (Joint& joint : body.skeleton) {
     joint.offset = get_offset(in);
-    for (int64_t count = in.get_count("a joint's number of channels", 0, kChannelNames.size()); count > 0; --count) {
+    const int64_t counts =
+        in.get_count("a joint's number of End Sites", 0, 8 * static_cast<int64_t>(in.remaining()) / 3 + 7);
+    if (counts % 8 == kSameChannels) joint.channels = before;
+    for (int64_t count = counts % 8 % kSameChannels; count > 0; --count) {
       const auto channel = static_cast<Channel>(in.get_count("a channel", 0, kChannelNames.size() - 1));
       if (std::ranges::count(joint.channels, channel) > 0) fail("a joint lists ", name_of(channel), " twice");
       joint.channels.push_back(channel);
     }
-    joint.end_sites.resize(get_length(in, "a joint's number of End Sites", sizeof(Offset)));
+    before = joint.channels;
+    joint.end_sites.resize(counts / 8);
     for (Offset& end_site : joint.end_sites) end_site = get_offset(in);
   }
   while (in.remaining() > 0) body.held.push_back(get_finite(in));
@@ -165,7 +183,9 @@ std::string ktk_bytes(const Ktk& ktk) {
   if (ktk.tokens.size() > 0) add(Section::kTokens, token_bytes(ktk.tokens));
   if (!ktk.root_track.empty()) add(Section::kRootTrack, ktk.root_track);
   if (ktk.framing.container != Container{}) add(Section::kContainer, container_bytes(ktk.framing.container));
-  if (!ktk.framing.opening_held.empty()) add(Section::kOpeningHeld, bytes_of(std::span(ktk.framing.opening_held)));
+  ByteWriter opening;
+  for (const float value : ktk.framing.opening_held) put_decimal(opening, value);
+  if (!opening.bytes().empty()) add(Section::kOpeningHeld, opening.bytes());
   if (!ktk.correction.empty()) add(Section::kCorrection, ktk.correction);
 
   ByteWriter out;
