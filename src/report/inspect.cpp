@@ -8,6 +8,7 @@
 #include "codec/pytorch.h"
 #include "codec/tokenizer.h"
 #include "formats/pth.h"
+#include "runtime/network.h"
 
 namespace kinetok {
 namespace {
@@ -51,6 +52,9 @@ Json inspect_model(const fs::path& source, const fs::path& stats) {
             {"decoder_warm_up_frames", info.decoder_warm_up_frames}};
   for (const char* key : {"weights", "step", "validation"}) {
     if (file.description.contains(key)) json[key] = file.description[key];
+  }
+  if (const Quantizer& quantizer = Network::of(tokenizer.model)->quantizer; quantizer.groups > 1) {
+    for (const Level& level : quantizer.levels) json["level_groups"].push_back(level.group);
   }
   const Json settings = representation.to_json();
   for (const char* key : {"unit_mm", "up_axis", "position_channels", "skip_frames", "frame_step"}) {
