@@ -46,6 +46,16 @@ elseif(NOT TARGET libzip::zip)
     LIBZIP_DO_INSTALL=OFF)
 endif()
 
+# Few distributions ship libpng's own CMake package, so CMake's module looks first. Like libzip, it needs zlib.
+find_package(PNG 1.6 MODULE QUIET)
+if(NOT TARGET PNG::PNG)
+  kinetok_dependency(PNG 1.6 pnggroup/libpng v1.6.58
+    PNG_SHARED=OFF PNG_FRAMEWORK=OFF PNG_TESTS=OFF PNG_TOOLS=OFF SKIP_INSTALL_ALL=ON)
+endif()
+if(NOT TARGET PNG::PNG)
+  add_library(PNG::PNG ALIAS png_static)
+endif()
+
 # xxHash is used as a single header, and few distributions ship a CMake package for it.
 find_path(KINETOK_XXHASH_DIR xxhash.h)
 if(NOT KINETOK_XXHASH_DIR)

@@ -1,14 +1,21 @@
 #pragma once
 
+#include <unistd.h>
+
+#include <fstream>
 #include <stdexcept>
 
 #include "base/bytes.h"
 #include "base/hash.h"
 #include "clips/array_file.h"
+#include "clips/data_folders.h"
 #include "clips/fitter.h"
 #include "codec/bounded.h"
 #include "codec/engine.h"
 #include "codec/tokenizer.h"
+#include "formats/coco.h"
+#include "formats/paligemma.h"
+#include "formats/png.h"
 #include "formats/pth.h"
 #include "motion/synthetic.h"
 #include "runtime/model_file.h"
@@ -140,6 +147,58 @@ inline void run_model(std::string_view text) {
   make_cpu_engine(tokenizer.model)->decode({&tokens}, {});
 }
 
+/// The input's chunks get their right checksums, which would otherwise stop nearly every mutation.
+inline void run_png(std::string_view input) {
+  std::string bytes(input);
+  for (size_t at = 8; at + 12 <= bytes.size();) {
+    size_t length = 0;
+    for (int i = 0; i < 4; ++i) length = length << 8 | static_cast<uint8_t>(bytes[at + i]);
+    if (length > bytes.size() - at - 12) break;
+    uint32_t crc = ~0U;
+    for (const char c : std::string_view(bytes).substr(at + 4, length + 4)) {
+      crc ^= static_cast<uint8_t>(c);
+      for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1) * 0xedb88320U;
+    }
+    at += length + 8;
+    for (int shift = 24; shift >= 0; shift -= 8) bytes[at++] = static_cast<char>(~crc >> shift);
+  }
+  const Png image = parse_png(bytes);
+  require(std::ssize(image.bytes) == image.height * image.width * image.channels * image.bits / 8);
+}
+
+inline void run_runs(const PixelRuns& mask) { require(parse_rle(rle_text(mask), mask.height, mask.width) == mask); }
+
+inline void run_coco(std::string_view text) {
+  const Coco coco(text);
+  for (int64_t i = 0; i < coco.size(); ++i) {
+    coco.place(i);
+    coco.is_crowd(i);
+    coco.image_name(i);
+    if (const CocoObject object = coco.read(i); object.mask) run_runs(*object.mask);
+  }
+}
+
+inline void run_token_text(std::string_view text) {
+  for (const TokenObject& object : parse_token_text(text, [](const std::string&) {})) {
+    const TokenObject again = parse_token_text(token_text(object)).at(0);
+    require(again.box == object.box && again.codes == object.codes);
+  }
+}
+
+/// The input is a data set's val.txt. That may name no clip, but here every target refuses an empty input.
+inline void run_split_list(std::string_view text) {
+  static const struct Folder {
+    fs::path path = fs::temp_directory_path() / concat("kinetok-fuzz-", getpid());
+    ~Folder() {
+      std::error_code ignored;
+      fs::remove_all(path, ignored);
+    }
+  } folder;
+  make_folder(folder.path);
+  std::ofstream(folder.path / "val.txt", std::ios::binary) << text;  // `write_file` would wait for the disk each time
+  if (read_split_lists(folder.path).empty()) fail("the list names no clip");
+}
+
 inline std::string ktk_seed(bool corrected) {
   const Tokenizer& tokenizer = walk_tokenizer();
   Bvh other = synthetic_clip(Activity::kTurn, 2, 12);
@@ -196,6 +255,24 @@ inline std::vector<Target> targets(const fs::path& fixtures) {
         "ply\nformat ascii 1.0\nelement vertex 1\nproperty float x\nproperty short y\nproperty double z\n"
         "element face 1\nproperty list uchar int vertex_index\nend_header\n1 2 3\n3 0 0 0\n"}},
       {"ktk", run_ktk, {ktk_seed(false), ktk_seed(true)}},
+      {"png",
+       run_png,
+       {png_bytes({{1, 2}, {1, 300}}), file("../../masks/fixtures/png/palette_clear_last.png"),
+        file("../../masks/fixtures/png/interlaced.png"), file("../../masks/fixtures/png/translucent.png")}},
+      {"coco",
+       run_coco,
+       {coco_text("a.jpg", 3, 4, {{"cat", {}, std::array{1.0, 0.0, 2.0, 2.0}, PixelRuns{3, 4, {{3, 5}}}}}),
+        R"({"images":[{"id":"a","coco_url":"b/c","height":9,"width":"8"}],"annotations":[)"
+        R"({"image_id":"a","segmentation":[[1,-2,7.5,3,2,11],[0,0,4,0,4,4]],"sentences":[{"sent":"d"}]},)"
+        R"({"image_id":"a","iscrowd":1,"segmentation":{"size":[9,8],"counts":[2,70]}}]})"}},
+      {"rle",
+       [](std::string_view text) { run_runs(parse_rle(text, 30, 40)); },
+       {rle_text({30, 40, {{3, 500}, {510, 512}, {900, 1200}}})}},
+      {"token_text",
+       run_token_text,
+       {concat("segment a\n", token_text({{1, 2, 30, 1023}, std::vector(16, 127)}), " a ; ", token_text({{1, 2, 3, 4}}),
+               " b<eos>")}},
+      {"split_list", run_split_list, {"000001\r\nM000001.npy\n# note\n\"a/b\"\n"}},
       {"model",
        run_model,
        {model_of(clip), model_of({array}), json_text(with_stack(description_for(*fitted({array})))),
