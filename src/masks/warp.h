@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+
+namespace kinetok::masks {
+
+/// How far training varies its masks.
+struct WarpOptions {
+  double mirror = 0.5;  // the share that is mirrored left to right
+  double turn = 0.5;    // the share that takes any of the square's eight symmetries
+  double shear = 0.3;   // the most, along each axis; below 1
+};
+
+/// Writes a random linear image of `grid` (0 to 255) to `out` (0 to 1), cropped to its own bounds as a real mask is.
+/// The result depends on `seed` alone.
+void warp_grid(std::span<const uint8_t> grid, const WarpOptions& options, uint64_t seed, std::span<float> out);
+
+}  // namespace kinetok::masks
