@@ -1,0 +1,41 @@
+#pragma once
+
+#include <iosfwd>
+#include <string>
+#include <vector>
+
+#include "kinetok/runtime/model.h"
+#include "masks/mask_files.h"
+#include "masks/paste.h"
+#include "masks/records.h"
+
+/// What the program calls for masks. Nothing here needs LibTorch's headers. Notes and progress go to standard error.
+namespace kinetok::train {
+
+struct MaskJob {
+  fs::path model;
+  Weights weights = Weights::kBest;
+  std::string device = "cpu";
+  std::vector<fs::path> inputs;
+  fs::path output;
+  masks::ReadOptions read;
+};
+
+/// Writes a line for each mask to `job.output`, or without one to `out`: a JSON record, or else just the tokens.
+void encode_masks(const MaskJob& job, const std::optional<masks::RecordOptions>& records, std::ostream& out);
+
+struct MaskCanvas {
+  int64_t height = 0;
+  int64_t width = 0;
+  std::string image;  // its `file_name` in a COCO file
+};
+
+/// Writes the objects of `text` to `job.output`, a PNG or a COCO file, and returns them.
+std::vector<masks::PlacedObject> decode_masks(const MaskJob& job, std::string_view text, const MaskCanvas& canvas);
+
+/// How well the masks survive a round trip. An empty `split` takes them all.
+Json evaluate_masks(const MaskJob& job, const std::string& split);
+
+void export_masks(const MaskJob& job);
+
+}  // namespace kinetok::train
