@@ -22,6 +22,16 @@ struct TokenKind {
 constexpr TokenKind kLocationToken{"<loc", 4, kLastLocation};
 constexpr TokenKind kSegmentToken{"<seg", 3, kSegmentCodes - 1};
 
+/// Text that is copied from a web page has no-break spaces.
+std::string_view after_blanks(std::string_view text) {
+  constexpr std::string_view kNoBreakSpace = "\xc2\xa0";
+  while (true) {
+    text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
+    if (!text.starts_with(kNoBreakSpace)) return text;
+    text.remove_prefix(kNoBreakSpace.size());
+  }
+}
+
 class TokenScanner {
  public:
   explicit TokenScanner(std::string_view text) : rest_(text) {}
@@ -41,7 +51,6 @@ class TokenScanner {
     problem_.clear();
     const std::vector<int32_t> box = take_tokens(kLocationToken, 4);
     TokenObject object{.codes = take_tokens(kSegmentToken, SIZE_MAX), .place = std::move(place)};
-    // More <loc> tokens straight after a box open the next object; a stray one is reported there.
     object.label = take_label();
     if (!problem_.empty()) fail(object.place, ": ", problem_);
     if (box.size() != 4) fail(object.place, ": expected 4 <loc> tokens, found ", box.size());
@@ -81,7 +90,7 @@ class TokenScanner {
   std::vector<int32_t> take_tokens(const TokenKind& kind, size_t most) {
     std::vector<int32_t> values;
     while (values.size() < most) {
-      TokenScanner ahead(rest_.substr(std::min(rest_.find_first_not_of(" \t\r\n"), rest_.size())));
+      const TokenScanner ahead(after_blanks(rest_));
       if (!ahead.at(kind)) break;
       advance(rest_.size() - ahead.rest_.size());
       const size_t end = std::min(rest_.find_first_not_of("0123456789", kind.opening.size()), rest_.size());
@@ -105,7 +114,7 @@ class TokenScanner {
                                  [&](std::string_view mark) { return rest_.starts_with(mark); });
     };
     for (; !rest_.empty() && !at_token() && !at_end(); advance(1)) label += rest_.front();
-    return std::string(trim(label));
+    return std::string(trim(after_blanks(label)));
   }
 
   std::string_view rest_;

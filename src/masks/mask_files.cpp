@@ -58,6 +58,14 @@ std::vector<Sample> crop_instances(const InstanceMap& map, const ReadOptions& op
 
 }  // namespace
 
+bool holds_pngs(const fs::path& folder) {
+  try {
+    return extension_of(find_files({folder}, {".png"}).front().path) == ".png";
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 struct MaskFiles::Batch {
   std::vector<Sample> samples;
   std::vector<std::string> problems;

@@ -35,6 +35,8 @@ struct ReadOptions {
   int threads = 0;
 };
 
+bool holds_pngs(const fs::path& folder);
+
 /// Called with the entries done and all entries; first with none done.
 using Progress = std::function<void(int64_t, int64_t)>;
 

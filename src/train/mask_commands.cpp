@@ -38,6 +38,11 @@ void scan_with_log(const masks::MaskFiles& files, const masks::MaskFiles::Work& 
       });
 }
 
+void skip_or_fail(const MaskJob& job, const std::string& problem, RunLog& log) {
+  if (!job.read.skip_bad) fail(problem);
+  log.warn("skipped " + problem);
+}
+
 bool is_the_model(const MaskJob& job) {
   std::error_code ignored;
   return fs::equivalent(model_path(job.model), job.output, ignored);
@@ -58,16 +63,23 @@ void encode_masks(const MaskJob& job, const std::optional<masks::RecordOptions>&
   const auto work = [&](const std::vector<masks::Sample>& samples) {
     const std::vector<std::string> strings = masks::encode_samples(model, samples);
     std::string lines;
+    std::vector<std::string> problems;
     for (size_t i = 0; i < samples.size(); ++i) {
-      lines += records ? masks::record_lines(samples[i], strings[i], *records) : strings[i] + "\n";
+      try {
+        lines += records ? masks::record_lines(samples[i], strings[i], *records) : strings[i] + "\n";
+      } catch (const Error& error) {
+        problems.emplace_back(error.what());
+      }
     }
-    return [&, lines = std::move(lines), added = std::ssize(samples)] {
-      count += added;
-      if (file) file->write(lines);
-      if (!file && !(out << lines)) fail("cannot write to standard output");
+    return [&, text = std::move(lines), skipped = std::move(problems), read = std::ssize(samples)] {
+      for (const std::string& problem : skipped) skip_or_fail(job, problem, log);
+      count += read - std::ssize(skipped);
+      if (file) file->write(text);
+      if (!file && !(out << text)) fail("cannot write to standard output");
     };
   };
   scan_with_log(files, work, log, /*shows_bar=*/file || isatty(STDOUT_FILENO) == 0);
+  if (count == 0) fail(job.inputs.front(), ": no mask is left to write");
   if (!file) return;
   file->commit();
   log.info(concat(job.output, ": ", count_text(count, "mask")));
@@ -80,10 +92,7 @@ std::vector<masks::PlacedObject> decode_masks(const MaskJob& job, std::string_vi
   }
   if (is_the_model(job)) fail(job.output, ": it is an input; choose another name");
   RunLog log(/*silent=*/false);
-  const auto on_bad = [&](const std::string& message) {
-    if (!job.read.skip_bad) fail(message);
-    log.warn("skipped " + message);
-  };
+  const auto on_bad = [&](const std::string& problem) { skip_or_fail(job, problem, log); };
   const std::vector<TokenObject> parsed = parse_token_text(text, on_bad);
   masks::MaskTokenizer model =
       open_for(job, std::ranges::any_of(parsed, [](const TokenObject& object) { return !object.codes.empty(); }));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "masks/warp.h"
 #include "train/config_keys.h"
 
 namespace kinetok::train {
@@ -9,9 +10,7 @@ struct MaskConfig {
   std::vector<int64_t> encoder_widths{16, 32, 64, 128};
   std::vector<int64_t> decoder_widths{128, 128, 64, 32, 16};
   int64_t block_width = 128;
-  double mirror = 0.5;
-  double turn = 0.5;
-  double shear = 0.3;
+  masks::WarpOptions warp{.mirror = 0.5, .turn = 0.15, .shear = 0.4, .bend = 0.5, .cut = 0.2};
 
   void add_keys(KeyList& list) {
     const Allowed channels{1, 4096};
@@ -20,9 +19,11 @@ struct MaskConfig {
     list.add("mask_decoder", decoder_widths, "masks: channels at 4, 8, 16, 32 and 64 pixels a side", channels);
     list.add("mask_block_width", block_width, "masks: channels inside the residual blocks", channels);
     list.kind = KeyKind::kTraining;
-    list.add("mask_mirror", mirror, "masks: the share that is mirrored left to right", {0, 1});
-    list.add("mask_turn", turn, "masks: the share that is turned or flipped in any way", {0, 1});
-    list.add("mask_shear", shear, "masks: the most random shear along each axis", {0, 0.9});
+    list.add("mask_mirror", warp.mirror, "masks: the share that is mirrored left to right", {0, 1});
+    list.add("mask_turn", warp.turn, "masks: the share that is turned or flipped in any way", {0, 1});
+    list.add("mask_cut", warp.cut, "masks: the share that is cut off at one side", {0, 1});
+    list.add("mask_shear", warp.shear, "masks: the most shear along each axis, for half of them", {0, 0.9});
+    list.add("mask_bend", warp.bend, "masks: the most by which one end of an axis is stretched", {0, 0.9});
   }
 };
 

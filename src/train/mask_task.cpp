@@ -76,7 +76,7 @@ class MaskTask : public Task {
       }
       const uint64_t seed = random_bits({static_cast<uint64_t>(config_.seed), static_cast<uint64_t>(place)});
       masks::warp_grid(std::span(data_.train).subspan(order_[place % count] * masks::kGridPixels, masks::kGridPixels),
-                       {config_.mask.mirror, config_.mask.turn, config_.mask.shear}, seed,
+                       config_.mask.warp, seed,
                        {grids.data_ptr<float>() + row * masks::kGridPixels, masks::kGridPixels});
       for (uint64_t token = 0; token < kSegmentTokens; ++token) *lot++ = random_unit({~seed, token});
     }

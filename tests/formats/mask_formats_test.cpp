@@ -103,7 +103,7 @@ TEST(Png, RefusesCutAndChangedFiles) {
 
 TEST(TokenText, ReadsPromptsLabelsSpacesAndBoxesAlone) {
   const std::vector<TokenObject> objects =
-      parse_token_text(concat("<bos>segment a ; b\n", kLocTokens, " ", seg_tokens(16), " café <location> ; ",
+      parse_token_text(concat("<bos>segment a ; b\n", kLocTokens, "\xc2\xa0", seg_tokens(16), " café <location> ; ",
                               kLocTokens, seg_tokens(16), kLocTokens, " dog<eos><pad>"));
   ASSERT_EQ(objects.size(), 3);
   EXPECT_EQ(token_text(objects[0]), kLocTokens + seg_tokens(16));

@@ -58,7 +58,9 @@ def decode(model: dict[str, Any], codes: Any) -> Any:
 def make_annotations(reference: Any) -> None:
     """Polygons that cross themselves and leave the image, with their pixels and their tokens."""
     encode = reference.get_refcoco_mask2str(str(OUT / "model.npz"))
-    images = [{"id": i, "file_name": f"{i}.jpg", "height": h, "width": w} for i, (h, w) in enumerate([(32, 16), (128, 256)])]
+    images = [
+        {"id": i, "file_name": f"{i}.jpg", "height": h, "width": w} for i, (h, w) in enumerate([(32, 16), (128, 256)])
+    ]
     annotations = []
     for i in range(16):
         size: Any = (images[i % 2]["height"], images[i % 2]["width"])
@@ -68,7 +70,9 @@ def make_annotations(reference: Any) -> None:
         x, y = (RANDOM.integers(0, 8, 2) / 2).tolist()  # halves round to even
         box = [y / size[0], x / size[1], 1 - x / size[0], 1 - y / size[1]]
         pixels = np.repeat(coco.decode(rle)[:, :, None] * 255, 3, axis=2)
-        record = encode({"objects/mask": tf.constant(pixels), "objects/refs/sentence": "", "objects/bbox": tf.constant(box)})
+        record = encode(
+            {"objects/mask": tf.constant(pixels), "objects/refs/sentence": "", "objects/bbox": tf.constant(box)}
+        )
         annotations.append(
             {
                 "id": i,
@@ -133,6 +137,7 @@ def main() -> None:
     sys.path.insert(0, sys.argv[1])
     OUT.mkdir(exist_ok=True)
     model = make_model()
+    model["decoder.12.bias"] -= np.median(decode(model, np.arange(16)))  # so that some pixels are set and some are not
     np.savez_compressed(OUT / "model.npz", **model)
     make_annotations(importlib.import_module("segmentation"))
     make_pngs()

@@ -94,7 +94,7 @@ TEST(MaskWarp, MirrorsExactlyAndKeepsTheBoxTight) {
   for (int64_t i = 0; i < masks::kGridPixels; ++i) ASSERT_EQ(out[i] * 255, triangle[i ^ 63]) << i;
 
   for (uint64_t seed = 0; seed < 20; ++seed) {
-    masks::warp_grid(triangle, {}, seed, out);
+    masks::warp_grid(triangle, {.mirror = 0.5, .turn = 0.5, .shear = 0.3, .bend = 0.3, .cut = 0.5}, seed, out);
     PixelBox bounds;
     for (int64_t i = 0; i < masks::kGridPixels; ++i) {
       if (out[i] > 0) bounds.include({i / 64, i % 64, i / 64 + 1, i % 64 + 1});

@@ -80,6 +80,7 @@ TEST(MaskStrings, CarryTheBoxBothWays) {
   EXPECT_EQ(objects[0].label, "cat");
   EXPECT_EQ(objects[0].box, (std::array<int64_t, 4>{10, 50, 74, 114}));
   const torch::Tensor inside = model->decode(model->encode(torch::ones({1, 64, 64})))[0] > 0;
+  ASSERT_TRUE(inside.any().item<bool>() && !inside.all().item<bool>());
   EXPECT_TRUE(objects[0].mask.slice(0, 10, 74).slice(1, 50, 114).equal(inside));
   EXPECT_TRUE(objects[0].mask.sum().equal(inside.sum()));
   EXPECT_FALSE(objects[1].mask.defined());
