@@ -48,7 +48,7 @@ bool hand_to_task(const Arguments& arguments, const std::map<std::string, TaskCo
   if (tasks.empty()) throw NeedsTorch{};
   if (!tasks.contains(task)) fail(arguments.model, ": the model is for ", quote(task), "; use a newer kinetok");
   (tasks.at(task).*command)({arguments.model, arguments.input_paths(), arguments.output, arguments.open().weights,
-                             arguments.device, arguments.threads, arguments.skip_bad, arguments.json});
+                             arguments.device, arguments.threads, arguments.skip_bad, arguments.json, arguments.split});
   return true;
 }
 

@@ -23,6 +23,7 @@ struct TaskArguments {
   int threads = 0;
   bool skip_bad = false;
   bool json = false;
+  std::string split;
 };
 
 /// `eval` and `export` for a kind of model that only LibTorch runs. They print their results.

@@ -49,6 +49,7 @@ std::string task_of(const fs::path& source) {
 
 ModelFile open_model_file(const fs::path& source, const OpenOptions& options) {
   const fs::path path = source_file(source);
+  if (extension_of(path) == ".npz") fail(path, ": expected a tokenizer of clips; a mask model goes with kinetok mask");
   ModelFile file = in_file(path, [&] {
     return exported(is_pytorch_file(path) ? open_pytorch(path) : parse_model_file(MappedFile(path).bytes()),
                     options.weights);

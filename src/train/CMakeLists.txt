@@ -19,5 +19,6 @@ kinetok_module(train TORCH
     architecture.cpp bench.cpp checkpoint.cpp codec_data.cpp codec_task.cpp demo.cpp device.cpp
     feature_statistics.cpp frame_loss.cpp linear_fit.cpp optimizer.cpp run.cpp stack_builder.cpp stepper.cpp
     strided.cpp tensors.cpp torch_engine.cpp trainer.cpp window_source.cpp
-    lift_errors.cpp lift_model.cpp lift_task.cpp lift_tools.cpp lift_whitening.cpp mask_task.cpp
+    lift_errors.cpp lift_model.cpp lift_task.cpp lift_tools.cpp lift_whitening.cpp
+    mask_commands.cpp mask_data.cpp mask_task.cpp
   USES base runtime codec report dist nn scene masks data train_support)

@@ -7,6 +7,7 @@
 #include "base/thread_pool.h"
 
 #include "dist/connect.h"
+#include "masks/mask_files.h"
 #include "scene/lift_data.h"
 #include "train/checkpoint.h"
 
@@ -37,6 +38,18 @@ void check_ranks_agree(const Config& config, const Task& task, dist::Group& grou
   synchronize(device);
 }
 
+/// Clips come first: a folder of meshes may hold their textures.
+std::string preset_for(const Config& given) {
+  if (extension_of(given.data_root) == ".json" || extension_of(given.data_root) == ".png") return "mask";
+  try {
+    const bool lifting = scene::is_lifting_file(find_clips(given.data_root, given.data_format).front().path);
+    return lifting ? "lift" : list_corpus(given.corpus_options()).preset;
+  } catch (const Error&) {
+    if (masks::holds_pngs(given.data_root)) return "mask";
+    throw;
+  }
+}
+
 std::unique_ptr<Task> make_task(const TaskInputs& inputs) {
   if (inputs.config.arch == "mask") return make_mask_task(inputs);
   if (inputs.config.arch == "lift") return make_lift_task(inputs);
@@ -60,8 +73,7 @@ Config resolve_config(const std::string& config_name, const Json& flags, bool re
     fail_usage("--data_root is required: a folder of clips",
                resume ? concat(" (", given.out_dir, " holds no run yet)") : "");
   } else if (config_name.empty()) {
-    const bool lifting = scene::is_lifting_file(find_clips(given.data_root, given.data_format).front().path);
-    set_keys(config, read_config(lifting ? "lift" : list_corpus(given.corpus_options()).preset));
+    set_keys(config, read_config(preset_for(given)));
   }
   set_keys(config, named);
   set_keys(config, flags);
