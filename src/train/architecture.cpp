@@ -39,8 +39,11 @@ Architecture make_temporal_vertex(const Config& config, const FeatureShape& feat
           operations,
           1,
           stack.levels,
-          [=](const torch::Tensor& windows, const FeatureMetric& /*metric*/, int64_t /*frames*/) {
-            stack.module->fit(encoder->forward(windows).select(1, -1));
+          [=](const FitData& data) {
+            constexpr int64_t kReceptiveFrames = 8;
+            stack.module->fit(data.windows(kReceptiveFrames, kMostFittedValues, [&](const torch::Tensor& windows) {
+              return encoder->forward(windows).select(1, -1).contiguous();
+            }));
           }};
 }
 

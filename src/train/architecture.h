@@ -20,6 +20,20 @@ struct FeatureMetric {
   int64_t drifting = 0;  // leading features that count by their sum over time
 };
 
+/// The training set, for a network that is fitted to it.
+struct FitData {
+  using Reduce = std::function<torch::Tensor(const torch::Tensor&)>;
+
+  /// Augmented, normalised windows [N, length, features] go through `reduce` a few at a time, and the results are
+  /// joined. N is `fit_windows`, or less if that would be more than `most_values`.
+  std::function<torch::Tensor(int64_t length, int64_t most_values, const Reduce& reduce)> windows;
+  FeatureMetric metric;
+  int64_t frames = 0;  // that windows are drawn from
+};
+
+/// Windows that are reduced as they come may have so many values in all, which bounds the time that a fit takes.
+constexpr int64_t kMostFittedValues = int64_t{1} << 30;
+
 /// A codec's network, for LibTorch and as the runtime's list of operations.
 struct Architecture {
   std::shared_ptr<torch::nn::Module> module;
@@ -29,9 +43,8 @@ struct Architecture {
   Json operations;  // the `encoder`, `quantizer` and `decoder` of a model description
   int64_t stride = 1;
   int64_t levels = 1;
-  /// Sets weights from normalised `windows` [N, two steps or more, features], drawn from `frames` frames. It runs on
-  /// the CPU, and may be empty.
-  std::function<void(const torch::Tensor& windows, const FeatureMetric& metric, int64_t frames)> fit;
+  /// Sets weights from the data, on the CPU. It may be empty.
+  std::function<void(const FitData& data)> fit;
 };
 
 /// The one that `config.arch` names, with fresh weights.

@@ -53,7 +53,6 @@ class CodecTask : public Task {
                   .shift = true},
                  sharding_),
         held_out_(as_sequences(features_->val, width_, kLongestValidation), sharding_),
-
         mean_(view_of(features_->mean, {width_}).to(device)),
         scale_(view_of(features_->scale, {width_}).to(device)),
         physical_(
@@ -65,9 +64,7 @@ class CodecTask : public Task {
     if (earlier == nullptr && network_.fit) {
       const torch::NoGradGuard no_grad;
       network_.module->eval();
-      network_.fit(
-          sample_windows(*features_, source_, config, std::max<int64_t>(2, 8 / network_.stride) * network_.stride),
-          metric_, source_.frames());
+      network_.fit(fit_data(*features_, source_, config, metric_));
       network_.module->train();
     }
     const bool kept = earlier != nullptr && earlier->tensors.contains(kCorrectionTensor);

@@ -10,7 +10,7 @@ namespace {
 constexpr uint64_t kLeveragePoses = 96;
 /// Directions that move no point in any pose still count this much, so that features stay near real ones.
 constexpr double kLeverageFloor = 0.01;
-constexpr int64_t kMostFittedValues = 96 << 20;
+constexpr int64_t kValuesAtOnce = 1 << 20;
 constexpr int64_t kMostCorrectionDirections = 768;
 
 torch::Tensor doubles_of(std::span<double> values, const Shape& shape) {
@@ -86,19 +86,28 @@ FeatureMetric measure_metric(const data::FeatureSet& features, const WindowSourc
   return metric;
 }
 
-torch::Tensor sample_windows(const data::FeatureSet& features, const WindowSource& source, const Config& config,
-                             int64_t length) {
-  const int64_t width = features.representation->features();
-  const int64_t count =
-      std::clamp<int64_t>(std::min(kMostFittedValues / (length * width), 16 * source.frames()), 1, config.fit_windows);
-  const torch::Tensor windows = torch::empty({count, length, width});
-  for (int64_t i = 0; i < count; ++i) {
-    const std::span window(windows.data_ptr<float>() + i * length * width, length * width);
-    const uint64_t bits = random_bits({static_cast<uint64_t>(config.seed), static_cast<uint64_t>(i)});
-    source.draw(bits, window);
-    source.augment(bits, window);
-  }
-  return windows.sub_(view_of(features.mean, {width})).div_(view_of(features.scale, {width}));
+FitData fit_data(const data::FeatureSet& features, const WindowSource& source, const Config& config,
+                 const FeatureMetric& metric) {
+  const auto windows = [&](int64_t length, int64_t most_values, const FitData::Reduce& reduce) {
+    const int64_t width = features.representation->features();
+    const int64_t values = length * width;
+    const int64_t count =
+        std::clamp<int64_t>(std::min(most_values / values, 32 * source.frames()), 1, config.fit_windows);
+    std::vector<torch::Tensor> results;
+    for (int64_t next = 0; next < count;) {
+      const torch::Tensor some =
+          torch::empty({std::clamp<int64_t>(kValuesAtOnce / values, 1, count - next), length, width});
+      for (int64_t row = 0; row < some.size(0); ++row) {
+        const std::span window(some.data_ptr<float>() + row * values, values);
+        const uint64_t bits = random_bits({static_cast<uint64_t>(config.seed), static_cast<uint64_t>(next++)});
+        source.draw(bits, window);
+        source.augment(bits, window);
+      }
+      results.push_back(reduce(some.sub_(view_of(features.mean, {width})).div_(view_of(features.scale, {width}))));
+    }
+    return torch::cat(results);
+  };
+  return {windows, metric, source.frames()};
 }
 
 Array<float> fit_correction_basis(const data::FeatureSet& features, const WindowSource& source) {

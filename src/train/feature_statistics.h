@@ -9,9 +9,9 @@ namespace kinetok::train {
 /// The mean of the representation's leverage over real frames, in normalised units.
 FeatureMetric measure_metric(const data::FeatureSet& features, const WindowSource& source, const Config& config);
 
-/// Augmented and normalised windows to fit a network to, [N, length, features].
-torch::Tensor sample_windows(const data::FeatureSet& features, const WindowSource& source, const Config& config,
-                             int64_t length);
+/// It keeps references to its arguments.
+FitData fit_data(const data::FeatureSet& features, const WindowSource& source, const Config& config,
+                 const FeatureMetric& metric);
 
 /// The directions in which corrections are coded (see `Network::correction_basis`). Empty if the chart has its own, or
 /// too many coordinates.

@@ -15,6 +15,7 @@ struct LinearPath {
   Affine down;  // those of a step's frames to the step's
   Affine up;
   Affine out;
+  torch::Tensor latents;  // [N, 2, width], of the windows that it was fitted to
 };
 
 struct PathShape {
@@ -22,11 +23,10 @@ struct PathShape {
   std::vector<int64_t> hidden;
   std::vector<int64_t> latent;
   int64_t stride = 1;
-  int64_t frames = 0;  // in the training set; with few, channels are taken to be more independent than they look
 };
 
-/// Distances between latents are then those of `metric` between their frames. `windows` is [N, whole steps, features].
-LinearPath fit_linear_path(const torch::Tensor& windows, const FeatureMetric& metric, const PathShape& shape);
+/// Distances between latents are then those of the metric between their frames.
+LinearPath fit_linear_path(const FitData& data, const PathShape& shape);
 
 /// What to add to a quantized latent, given the one before it and itself. Both tensors are [N, steps, width].
 Affine fit_context(const torch::Tensor& latents, const torch::Tensor& quantized, const std::vector<int64_t>& parts);

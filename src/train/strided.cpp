@@ -92,18 +92,21 @@ Architecture make_strided(const Config& config, const FeatureShape& features) {
     output.frames = decoder->forward(output.frames);
     return output;
   };
-  const auto fit = [=](const torch::Tensor& windows, const FeatureMetric& metric, int64_t frames) {
-    if (fitted) {
-      const LinearPath path =
-          fit_linear_path(windows, metric, {features.parts, widths.hidden, widths.latent, stride, frames});
-      encoder->assign("in", path.in.weight, path.in.bias);
-      encoder->assign("down", path.down.weight, path.down.bias);
-      decoder->assign("up", path.up.weight, path.up.bias);
-      decoder->assign("out", path.out.weight, path.out.bias);
+  const auto fit = [=](const FitData& data) {
+    if (!fitted) {
+      stack.module->fit(data.windows(2 * stride, kMostFittedValues, [&](const torch::Tensor& windows) {
+        return encoder->forward(windows).select(1, -1).contiguous();
+      }));
+      return;
     }
-    const torch::Tensor latents = encoder->forward(windows);
+    // The blocks start as the identity, so the linear layers are the whole network.
+    const LinearPath path = fit_linear_path(data, {features.parts, widths.hidden, widths.latent, stride});
+    encoder->assign("in", path.in.weight, path.in.bias);
+    encoder->assign("down", path.down.weight, path.down.bias);
+    decoder->assign("up", path.up.weight, path.up.bias);
+    decoder->assign("out", path.out.weight, path.out.bias);
+    const torch::Tensor& latents = path.latents;
     stack.module->fit(latents.transpose(0, 1).flatten(0, 1));
-    if (!fitted) return;
     const torch::Tensor kept = levels_to_keep(torch::rand({latents.size(0), 1}), stack.levels, config.level_dropout);
     const Affine context = fit_context(latents, stack.module->forward(latents, {}, kept).values, widths.latent);
     decoder->assign("context", context.weight, context.bias);

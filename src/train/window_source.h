@@ -13,7 +13,6 @@ class WindowSource {
 
   int64_t frames() const { return ends_.empty() ? 0 : ends_.back(); }
   bool mirrors() const { return static_cast<bool>(mirror_); }
-  bool augments() const { return mirrors() || mix_ > 0; }
 
   /// Fills whole frames, not normalised. Past the end of a short clip, its last frame repeats.
   void draw(uint64_t bits, std::span<float> window) const;

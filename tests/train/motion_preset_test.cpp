@@ -57,6 +57,22 @@ TEST_F(MotionPreset, ResumesExactlyAndTrainsAlikeOnTwoRanks) {
   EXPECT_NEAR(metric("ranks", "train", "loss").back() / metric("whole", "train", "loss").back(), 1, 1e-3);
 }
 
+TEST_F(MotionPreset, FitsWideNarrowAndConstantArrays) {
+  for (const auto& [width, size] : {std::pair<int64_t, float>{3000, 1}, {1, 1}, {4, 0}}) {
+    for (const char* split : {"clips", "val"}) {
+      fs::remove_all(folder / split);
+      Array<float> wave({split[0] == 'v' ? 30 : 200, width});
+      for (int64_t i = 0; i < wave.size(); ++i) {
+        const int64_t t = i / width;
+        wave.data()[i] = size * std::sin(0.11F * static_cast<float>(t) + static_cast<float>(i % width));
+      }
+      write_clip(folder / split / "wave.npy", {wave});
+    }
+    train_preset(concat(width), {"--total_iter=2", "--batch_size=2", "--decoder_blocks=0"});
+    EXPECT_LT(evaluation(concat(width))["tokens"]["value_mean"], 0.1) << width;
+  }
+}
+
 /// A made clip whose left hand has three fingers of two joints. Each curls at its own pace, by up to 40 degrees.
 Clip with_fingers(uint64_t seed) {
   const Clip body = made_clip(static_cast<Activity>(seed % 4), seed, 120);
