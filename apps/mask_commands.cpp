@@ -155,7 +155,7 @@ TaskCommands add_mask_commands(CLI::App& app) {
   add_mask_decode(*mask, shared);
   return {.eval =
               [](const TaskArguments& arguments) {
-                const Json result = train::evaluate_masks(mask_job_of(arguments), arguments.split);
+                const Json result = train::evaluate_masks(mask_job_of(arguments), arguments.split, arguments.report);
                 std::cout << (arguments.json ? json_text(result) + "\n" : fields_text(result));
               },
           .export_model =

@@ -6,8 +6,10 @@
 #include "codec/batch.h"
 #include "codec/open.h"
 #include "commands.h"
+#include "report/clip_page.h"
 #include "report/evaluate.h"
 #include "report/inspect.h"
+#include "report/page.h"
 #include "report/table.h"
 
 namespace kinetok {
@@ -23,6 +25,7 @@ struct Arguments {
   std::string device = "cpu";
   std::string skeleton;
   std::string split;
+  std::string report;
   std::string stats;
   std::string data_format;
   EncodeOptions encode;
@@ -48,7 +51,8 @@ bool hand_to_task(const Arguments& arguments, const std::map<std::string, TaskCo
   if (tasks.empty()) throw NeedsTorch{};
   if (!tasks.contains(task)) fail(arguments.model, ": the model is for ", quote(task), "; use a newer kinetok");
   (tasks.at(task).*command)({arguments.model, arguments.input_paths(), arguments.output, arguments.open().weights,
-                             arguments.device, arguments.threads, arguments.skip_bad, arguments.json, arguments.split});
+                             arguments.device, arguments.threads, arguments.skip_bad, arguments.json, arguments.split,
+                             arguments.report});
   return true;
 }
 
@@ -182,6 +186,10 @@ void eval(const Arguments& arguments, Session& session) {
     // A checkpoint is larger than the model that it exports.
     count_model(result, std::ssize(model_file_bytes(open_model_file(arguments.model, arguments.open()))));
     std::cout << (arguments.json ? json_text(result, 2) + "\n" : evaluation_text(result)) << std::flush;
+    if (!arguments.report.empty()) {
+      write_report(arguments.report, arguments.model,
+                   clip_page(session.workers(), jobs, arguments.encode, result, arguments.unit_mm));
+    }
   }
   report_jobs(jobs, arguments.skip_bad);
 }
@@ -299,8 +307,10 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
   add_unit_flag(*command, *arguments, "Millimetres per file unit in the errors (default: the model's)");
   command->add_option("--skeleton", arguments->skeleton, "A BVH skeleton, for AMASS-style errors in millimetres");
   command->add_flag("--json", arguments->json, "Print JSON, with figures for each clip too");
-  command->footer("Example: kinetok eval -m model.safetensors clips/val");
-  command->callback([arguments, &program, &tasks] {
+  command->add_option("--report", arguments->report, "Also write FILE.html: a page that plays the worst clips");
+  command->footer("Example: kinetok eval -m model.safetensors clips/val --report report.html");
+  command->callback([arguments, &program, &tasks, command] {
+    if (command->count("--report") > 0) check_report_name(arguments->report);
     if (hand_to_task(*arguments, tasks, &TaskCommands::eval)) return;
     Session session(*arguments, program);
     eval(*arguments, session);

@@ -24,6 +24,7 @@ struct TaskArguments {
   bool skip_bad = false;
   bool json = false;
   std::string split;
+  fs::path report;  // empty for none
 };
 
 /// `eval` and `export` for a kind of model that only LibTorch runs. They print their results.

@@ -1,3 +1,19 @@
+# The report's page is one file, with its style and scripts inside.
+set(scripts dom.js chart.js clip.js stage.js token_grid.js player.js masks.js sections.js)
+foreach(name ${scripts})
+  file(READ web/${name} text)
+  string(APPEND script "${text}\n")
+endforeach()
+file(READ web/page.css style)
+file(READ web/page.html page)
+string(CONFIGURE "${page}" page @ONLY)
+configure_file(page_text.h.in generated/report/page_text.h @ONLY)
+list(TRANSFORM scripts PREPEND web/)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts} web/page.css web/page.html)
+
 kinetok_module(report
-  SOURCES evaluate.cpp inspect.cpp table.cpp
+  SOURCES
+    clip_page.cpp curves.cpp drawing.cpp evaluate.cpp inspect.cpp lift_page.cpp mask_page.cpp page.cpp playback.cpp
+    simplify.cpp table.cpp training_watch.cpp
   USES base formats clips runtime bitstream codec)
+target_include_directories(kinetok_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

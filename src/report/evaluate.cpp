@@ -149,6 +149,7 @@ Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& 
   Json result = measured_json(total, token_rate);
   result.update(
       {{"model_hash", hash_text(info.hash)}, {"unit", tokenizer.representation->error_unit()}, {"clips", per_clip}});
+  result["steps"] = std::accumulate(counts.front().begin(), counts.front().end(), int64_t{0});
   for (const std::vector<int64_t>& level : counts) result["levels"].push_back(usage_json(level));
   for (const auto& [count, errors] : total.curve) {
     result["curve"].push_back(errors_json(errors));

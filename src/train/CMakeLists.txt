@@ -9,8 +9,9 @@ configure_file(presets.h.in generated/train/presets.h @ONLY)
 
 # The part that needs no LibTorch. It compiles faster so, and spdlog never meets the copy of fmt that LibTorch ships.
 kinetok_module(train_support
-  SOURCES config.cpp config_values.cpp lift_corpus.cpp lift_file.cpp run_folder.cpp run_log.cpp
-  USES base clips runtime scene_files
+  SOURCES config.cpp config_values.cpp event_log.cpp lift_corpus.cpp lift_file.cpp run_folder.cpp run_log.cpp
+    run_report.cpp
+  USES base formats clips runtime codec report scene_files
   LIBRARIES spdlog::spdlog indicators::indicators)
 target_include_directories(kinetok_train_support PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 

@@ -2,6 +2,7 @@
 #include "motion/synthetic.h"
 #include "report/evaluate.h"
 #include "train/commands.h"
+#include "train/run_folder.h"
 
 namespace kinetok::train {
 namespace {
@@ -44,9 +45,11 @@ std::string run_demo(const fs::path& folder, const Json& flags) {
   std::vector<Job> jobs = make_jobs({{unseen}});
   const Json evaluation = evaluate({*Tokenizer::of(codec), *make_cpu_engine(codec.model())}, jobs, {});
   if (!jobs.front().error.empty()) fail(jobs.front().error);
+  const fs::path report = fs::path(config.out_dir) / kReportFile;
   return concat(outcome, "\n\nA clip that training never saw: ", evaluation_text(evaluation), "\n", unseen, " (",
                 fs::file_size(unseen), " bytes) -> ", tokens, " (", fs::file_size(tokens), " bytes) -> ", decoded,
-                "\nThe model is ", model, ".\n");
+                "\nThe model is ", model, ".\n",
+                fs::is_regular_file(report) ? concat("To watch it at work, open ", report, " in a browser.\n") : "");
 }
 
 }  // namespace kinetok::train

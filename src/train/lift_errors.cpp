@@ -1,5 +1,8 @@
 #include "train/lift_errors.h"
 
+#include "report/lift_page.h"
+#include "train/tensors.h"
+
 namespace kinetok::train {
 namespace {
 
@@ -54,6 +57,34 @@ std::map<std::string, double> LiftErrors::means() const {
   return {{"mpjpe_mm", 1000 * sum[0] / sum[3]},
           {"p_mpjpe_mm", 1000 * sum[1] / sum[3]},
           {"velocity_mm", 1000 * sum[2] / std::max(sum[4], 1.0)}};
+}
+
+Json measure_lifter(const Lifter& lifter, std::span<const scene::LiftClip> clips) {
+  const auto figures = [](const LiftErrors& errors) {
+    Json json = errors.means();
+    json["frames"] = errors.frames();
+    return json;
+  };
+  LiftErrors all;
+  Json per_clip = Json::array();
+  for (const scene::LiftClip& clip : clips) {
+    LiftErrors own;
+    own.add(lifter, data::UnchunkedGenerator(lift_sequences({&clip, 1}), lifter.generator_options()));
+    all.add(own);
+    per_clip.push_back(figures(own));
+    per_clip.back().update({{"name", clip.name}, {"views", clip.views.size()}});
+  }
+  Json result = figures(all);
+  result.update({{"clips", clips.size()}, {"mirrored", lifter.settings.symmetry.has_value()}, {"per_clip", per_clip}});
+  return result;
+}
+
+Json lifter_page(const Lifter& lifter, std::span<const scene::LiftClip> clips, const Json& evaluation) {
+  return lift_page(evaluation, lifter.network->options().joints, [&](size_t index) {
+    const scene::LiftView& view = clips[index].views.front();
+    const data::UnchunkedGenerator padded({{view_of(view.keypoints)}}, lifter.generator_options());
+    return LiftedView{view.keypoints, view.poses, to_array(lifter.lift(padded[0].inputs))};
+  });
 }
 
 }  // namespace kinetok::train

@@ -27,4 +27,10 @@ class LiftErrors {
   torch::Tensor sums_ = torch::zeros({5}, torch::kDouble);  // the three errors, frames, and pairs of frames
 };
 
+/// The errors over all clips, and under "per_clip" for each.
+Json measure_lifter(const Lifter& lifter, std::span<const scene::LiftClip> clips);
+
+/// What the report shows. `evaluation` is what `measure_lifter` made of the same arguments.
+Json lifter_page(const Lifter& lifter, std::span<const scene::LiftClip> clips, const Json& evaluation);
+
 }  // namespace kinetok::train

@@ -97,6 +97,15 @@ class LiftTask : public Task {
   ModelFile describe() const override { return {describe_lifter(lifter_.settings)}; }
   std::map<std::string, std::string> fingerprints() const override { return fingerprints_; }
 
+  Json report_page(const fs::path& folder) const override {
+    Lifter best = Lifter::from(read_lifter_file(folder, Weights::kBest));
+    best.device = lifter_.device;
+    best.network->to(best.device);
+    Json page = lifter_page(best, corpus_.val, measure_lifter(best, corpus_.val));
+    page["notes"].push_back("The best checkpoint, on the held-out clips.");
+    return page;
+  }
+
  private:
   data::GeneratorOptions sharding(const dist::Group& group) const {
     data::GeneratorOptions options = lifter_.generator_options();

@@ -6,6 +6,7 @@
 
 #include "base/thread_pool.h"
 #include "formats/npy.h"
+#include "report/page.h"
 #include "scene/outputs.h"
 #include "train/device.h"
 #include "train/lift_errors.h"
@@ -142,7 +143,7 @@ LiftTotals lift_keypoints(const LiftRequest& request, const std::string& pattern
   return LiftJob(request, pattern, output, notes).run();
 }
 
-Json evaluate_lifter(const LiftRequest& request, const Notes& notes) {
+Json evaluate_lifter(const LiftRequest& request, const fs::path& report, const Notes& notes) {
   Lifter lifter = open_lifter(request);
   scene::LiftDataOptions options = lifter.settings.data;
   options.skip_bad = request.skip_bad;
@@ -164,23 +165,8 @@ Json evaluate_lifter(const LiftRequest& request, const Notes& notes) {
   if (lifter.settings.foreign && data.keypoint_pairs && data.joint_pairs)
     lifter.settings.symmetry = {*data.keypoint_pairs, *data.joint_pairs};
 
-  const auto figures = [](const LiftErrors& errors) {
-    Json json = errors.means();
-    json["frames"] = errors.frames();
-    return json;
-  };
-  LiftErrors all;
-  Json clips = Json::array();
-  for (const scene::LiftClip& clip : data.clips) {
-    LiftErrors own;
-    own.add(lifter, data::UnchunkedGenerator(lift_sequences({&clip, 1}), lifter.generator_options()));
-    all.add(own);
-    clips.push_back(figures(own));
-    clips.back().update({{"name", clip.name}, {"views", clip.views.size()}});
-  }
-  Json result = figures(all);
-  result.update(
-      {{"clips", data.clips.size()}, {"mirrored", lifter.settings.symmetry.has_value()}, {"per_clip", clips}});
+  Json result = measure_lifter(lifter, data.clips);
+  if (!report.empty()) write_report(report, request.model, lifter_page(lifter, data.clips, result));
   return result;
 }
 

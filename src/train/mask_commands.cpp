@@ -9,7 +9,9 @@
 
 #include "masks/batches.h"
 #include "masks/weights.h"
+#include "report/page.h"
 #include "train/device.h"
+#include "train/mask_report.h"
 #include "train/run_log.h"
 
 namespace kinetok::train {
@@ -115,7 +117,7 @@ std::vector<masks::PlacedObject> decode_masks(const MaskJob& job, std::string_vi
   return objects;
 }
 
-Json evaluate_masks(const MaskJob& job, const std::string& split) {
+Json evaluate_masks(const MaskJob& job, const std::string& split, const fs::path& report) {
   masks::MaskFiles files(job.inputs, job.read);
   if (!split.empty()) files.keep_split(split);
   masks::MaskTokenizer model = open_for(job, /*needs_decoder=*/true);
@@ -124,13 +126,16 @@ Json evaluate_masks(const MaskJob& job, const std::string& split) {
   std::set<int64_t> codes;
   std::set<std::string> images;
   double box_iou = 0;
+  MaskPage page(masks::kGridSide, model->options().codebook.codebook_size);
   const std::vector<float> filled(masks::kGridPixels, 1);
   const auto work = [&](std::vector<masks::Sample> samples) {
     masks::RoundTrip trip = masks::round_trip(model, masks::stacked_grids(samples));
     return [&, trip = std::move(trip), batch = std::move(samples)] {
       ious.insert(ious.end(), trip.iou.begin(), trip.iou.end());
       codes.insert(trip.codes.begin(), trip.codes.end());
-      for (const masks::Sample& sample : batch) {
+      for (size_t i = 0; i < batch.size(); ++i) {
+        const masks::Sample& sample = batch[i];
+        if (!report.empty()) add_to_page(page, sample.place, sample.grid.values(), trip, i);
         images.insert(sample.image);
         box_iou += masks::intersection_over_union(sample.grid.values(), filled);
       }
@@ -138,6 +143,8 @@ Json evaluate_masks(const MaskJob& job, const std::string& split) {
   };
   RunLog log(/*silent=*/false);
   scan_with_log(files, work, log, /*shows_bar=*/true);
+
+  if (!report.empty()) write_report(report, job.model, page_contents(page, model));
 
   std::ranges::sort(ious);
   const auto count = static_cast<double>(ious.size());

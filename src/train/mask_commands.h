@@ -33,8 +33,9 @@ struct MaskCanvas {
 /// Writes the objects of `text` to `job.output`, a PNG or a COCO file, and returns them.
 std::vector<masks::PlacedObject> decode_masks(const MaskJob& job, std::string_view text, const MaskCanvas& canvas);
 
-/// How well the masks survive a round trip. An empty `split` takes them all.
-Json evaluate_masks(const MaskJob& job, const std::string& split);
+/// How well the masks survive a round trip. An empty `split` takes them all. It also writes the HTML `report`, unless
+/// that is empty.
+Json evaluate_masks(const MaskJob& job, const std::string& split, const fs::path& report);
 
 void export_masks(const MaskJob& job);
 

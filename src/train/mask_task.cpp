@@ -8,6 +8,7 @@
 #include "masks/warp.h"
 #include "masks/weights.h"
 #include "train/mask_data.h"
+#include "train/mask_report.h"
 #include "train/tasks.h"
 #include "train/tensors.h"
 
@@ -126,6 +127,23 @@ class MaskTask : public Task {
   std::string score_name() const override { return "iou_error"; }
   ModelFile describe() const override { return {{{"task", "mask"}, {"arch", "mask"}}}; }
   std::map<std::string, std::string> fingerprints() const override { return data_.fingerprints; }
+
+  Json report_page(const fs::path& folder) const override {
+    masks::MaskTokenizer best = masks::open_mask_tokenizer(folder);
+    best->to(device_);
+    MaskPage page(masks::kGridSide, config_.code_dim);
+    const int64_t count = std::ssize(data_.val) / masks::kGridPixels;
+    for (int64_t first = 0; first < count; first += kMasksPerValidationBatch) {
+      Array<float> grids({std::min(kMasksPerValidationBatch, count - first), masks::kGridSide, masks::kGridSide});
+      for (int64_t i = 0; i < grids.size(); ++i) grids.data()[i] = data_.val[first * masks::kGridPixels + i] / 255.0F;
+      const masks::RoundTrip trip = masks::round_trip(best, view_of(grids));
+      for (int64_t i = 0; i < grids.rows(); ++i)
+        add_to_page(page, concat("held-out mask ", first + i + 1), grids.row(i), trip, i);
+    }
+    Json contents = page_contents(page, best);
+    contents["notes"].push_back("The best checkpoint, on the held-out masks.");
+    return contents;
+  }
 
  private:
   Config config_;

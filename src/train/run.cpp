@@ -8,12 +8,14 @@
 
 #include "dist/connect.h"
 #include "masks/mask_files.h"
+#include "report/page.h"
 #include "scene/lift_data.h"
 #include "train/checkpoint.h"
 
 #include "train/commands.h"
 #include "train/device.h"
 #include "train/run_folder.h"
+#include "train/run_report.h"
 #include "train/tasks.h"
 #include "train/trainer.h"
 
@@ -54,6 +56,20 @@ std::unique_ptr<Task> make_task(const TaskInputs& inputs) {
   if (inputs.config.arch == "mask") return make_mask_task(inputs);
   if (inputs.config.arch == "lift") return make_lift_task(inputs);
   return make_codec_task(inputs);
+}
+
+/// The model is saved by now, so nothing that goes wrong here fails the run.
+void write_run_report(const Config& config, const Task& task, RunLog& log) {
+  const fs::path folder = config.out_dir;
+  try {
+    fs::remove(folder / kReportFile);  // it would describe an earlier checkpoint
+    Json page = task.report_page(folder);
+    if (page.is_null()) page = held_out_page(config, task.fingerprints(), at::get_num_threads());
+    write_report(folder / kReportFile, folder, std::move(page));
+    log.info(concat("wrote ", folder / kReportFile));
+  } catch (const std::exception& error) {
+    log.warn(concat("the run is complete, but has no report: ", error.what()));
+  }
 }
 
 }  // namespace
@@ -109,8 +125,10 @@ std::string run_training(Config config, bool resume) {
   log.info(concat("training ", config.arch, " on ", config.device, ": ", count_text(group.size(), "rank"), " with ",
                   count_text(at::get_num_threads(), "thread"), " each, ",
                   count_text(config.batch_size * config.grad_accum * group.size(), "window"), " a step"));
-  const std::string outcome = train_task(config, *task, checkpoint, group, device, log);
-  return place.rank == 0 ? outcome : "";
+  const TrainingOutcome outcome = train_task(config, *task, checkpoint, group, device, log);
+  if (place.rank != 0) return "";
+  if (outcome.finished) write_run_report(config, *task, log);
+  return outcome.line;
 }
 
 }  // namespace kinetok::train

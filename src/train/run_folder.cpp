@@ -1,8 +1,5 @@
 #include "train/run_folder.h"
 
-#include <cerrno>
-#include <fstream>
-
 #include "runtime/model_file.h"
 
 namespace kinetok::train {
@@ -14,12 +11,10 @@ fs::path made(const fs::path& folder) {
 }
 
 std::string metrics_until(const fs::path& file, int64_t step) {
-  std::ifstream in(file);
   std::string kept;
-  for (std::string line; std::getline(in, line);) {
-    const Json record = Json::parse(line, nullptr, /*allow_exceptions=*/false);
-    if (record.contains("step") && record["step"] <= step) kept += line + "\n";
-  }
+  for_each_record(file, [&](const Json& record) {
+    if (record["step"] <= step) kept += json_text(record) + "\n";
+  });
   return kept;
 }
 
@@ -36,17 +31,16 @@ void refuse_existing_run(const fs::path& folder) {
 RunFolder::RunFolder(const fs::path& folder, const Json& config, int64_t step)
     : folder_(made(folder)), lock_(folder / kLogFile) {
   if (!lock_.try_acquire()) fail(folder, ": another process is training in it");
-  for (const char* name : {kLastCheckpoint, kBestCheckpoint, kMetricsFile, kArgsFile})
+  for (const char* name : {kLastCheckpoint, kBestCheckpoint, kMetricsFile, kArgsFile, kReportFile})
     AtomicFile::remove_leftovers(folder / name);
   write_file(folder / kArgsFile, json_text(config, 2) + "\n");
   write_file(folder / kMetricsFile, metrics_until(folder / kMetricsFile, step));
+  events_.emplace(folder, step);
 }
 
 void RunFolder::add_metrics(const Json& record) const {
-  std::ofstream out(folder_ / kMetricsFile, std::ios::app);
-  if (!(out << json_text(record) + "\n" << std::flush)) {
-    fail(folder_ / kMetricsFile, ": cannot write: ", std::generic_category().message(errno));
-  }
+  append_to_file(folder_ / kMetricsFile, json_text(record) + "\n");
+  events_->add(record);
 }
 
 }  // namespace kinetok::train

@@ -48,6 +48,9 @@ class Task {
   virtual ModelFile describe() const = 0;
   /// A hash for each item of the data, by its split and name.
   virtual std::map<std::string, std::string> fingerprints() const = 0;
+  /// What the report shows of the finished run in `folder`, for `write_report`. Only rank 0 is asked. Null for a
+  /// tokenizer of clips, whose report is made from the files.
+  virtual Json report_page(const std::filesystem::path& /*folder*/) const { return {}; }
   /// Called once every rank has made its task. Files that the ranks shared until then can go.
   virtual void on_ranks_ready() {}
 };

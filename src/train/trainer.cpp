@@ -5,6 +5,7 @@
 #include <chrono>
 #include <csignal>
 
+#include "report/training_watch.h"
 #include "train/checkpoint.h"
 #include "train/run_folder.h"
 #include "train/stepper.h"
@@ -37,10 +38,26 @@ class StopOnSignal {
   void (*terminate_)(int);
 };
 
+WatchOptions watch_options(const Config& config, const Task& task) {
+  constexpr int64_t kCodesPerMask = 16;
+  int64_t frames_per_vector = config.frame_step();
+  for (const Json& operation : task.describe().description.value("encoder", Json::array()))
+    frames_per_vector *= operation.value("stride", 1);
+  const int64_t per_sample =
+      config.arch == "mask" ? kCodesPerMask : (config.max_seq_length + frames_per_vector - 1) / frames_per_vector;
+  const int64_t codes = config.quantizer == "fsq" ? element_count(config.fsq_levels) : config.code_dim;
+  return {task.score_name(), codes, config.batch_size * per_sample, config.warm_up_iter};
+}
+
 class Trainer {
  public:
   Trainer(const Config& config, Task& task, dist::Group& group, torch::Device device, RunLog& log)
-      : config_(config), task_(task), group_(group), log_(log), stepper_(config, task, group, device) {}
+      : config_(config),
+        task_(task),
+        group_(group),
+        log_(log),
+        stepper_(config, task, group, device),
+        watch_(watch_options(config, task)) {}
 
   void begin(const std::optional<ModelFile>& checkpoint) {
     if (checkpoint) {
@@ -49,11 +66,12 @@ class Trainer {
     if (group_.rank() == 0) {
       folder_.emplace(config_.out_dir, to_json(config_), stepper_.step());
       log_.attach(*folder_ / kLogFile);
+      for_each_record(*folder_ / kMetricsFile, [&](const Json& earlier) { watch_.observe(earlier); });
     }
     if (!checkpoint) stepper_.start();
   }
 
-  std::string run() {
+  TrainingOutcome run() {
     const StopOnSignal signals;
     const int64_t last = config_.last_step();
     log_.progress(stepper_.step(), last);
@@ -68,12 +86,12 @@ class Trainer {
       if (due(config_.eval_iter)) validate();
       if (stopping || due(config_.save_iter.value_or(config_.eval_iter))) save(kLastCheckpoint);
       if (stopping && step < last)
-        return concat(config_.out_dir, ": stopped and saved at step ", step, "; --resume continues");
+        return {concat(config_.out_dir, ": stopped and saved at step ", step, "; --resume continues"), false};
     }
-    if (best_.is_null()) return concat(config_.out_dir, ": trained for ", stepper_.step(), " steps");
-    return concat(config_.out_dir, ": trained for ", stepper_.step(), " steps; the best validation ",
-                  task_.score_name(), " is ", best_["score"].get<double>(), ", at step ", best_["step"].get<int64_t>(),
-                  " with ", best_["weights"].get<std::string>(), " weights");
+    if (best_.is_null()) return {concat(config_.out_dir, ": trained for ", stepper_.step(), " steps")};
+    return {concat(config_.out_dir, ": trained for ", stepper_.step(), " steps; the best validation ",
+                   task_.score_name(), " is ", best_["score"].get<double>(), ", at step ", best_["step"].get<int64_t>(),
+                   " with ", best_["weights"].get<std::string>(), " weights")};
   }
 
  private:
@@ -104,6 +122,15 @@ class Trainer {
     return health.stop_requested;
   }
 
+  void keep(Json record) {
+    if (!folder_) return;
+    if (const std::string warning = watch_.observe(record); !warning.empty()) {
+      log_.warn(warning);
+      record["warning"] = warning;
+    }
+    folder_->add_metrics(record);
+  }
+
   void start_timing() {
     timed_from_ = std::chrono::steady_clock::now();
     timed_step_ = stepper_.step();
@@ -122,7 +149,7 @@ class Trainer {
                    {"lr", config_.learning_rate(step)},
                    {"step_ms", step_ms},
                    {"skipped", skipped_}});
-    folder_->add_metrics(record);
+    keep(std::move(record));
     const auto perplexity = metrics.find("perplexity_1");
     log_.info(concat("step ", step, "/", config_.last_step(), ": loss ", fixed_text(metrics.at("loss"), 4),
                      perplexity == metrics.end() ? "" : ", perplexity " + fixed_text(perplexity->second, 0), ", ",
@@ -153,7 +180,7 @@ class Trainer {
     for (const char* weights : {"live", "ema"}) {
       Json record = validation_[weights];
       record.update({{"step", stepper_.step()}, {"split", "val"}, {"weights", weights}});
-      if (folder_) folder_->add_metrics(record);
+      keep(std::move(record));
     }
     if (improved) {
       best_ = {{"score", score_of(better_weights_)}, {"step", stepper_.step()}, {"weights", better_weights_}};
@@ -178,6 +205,7 @@ class Trainer {
   dist::Group& group_;
   RunLog& log_;
   Stepper stepper_;
+  TrainingWatch watch_;
   std::optional<RunFolder> folder_;
   Json best_;
   Json validation_;  // the latest
@@ -189,8 +217,8 @@ class Trainer {
 
 }  // namespace
 
-std::string train_task(const Config& config, Task& task, const std::optional<ModelFile>& checkpoint, dist::Group& group,
-                       torch::Device device, RunLog& log) {
+TrainingOutcome train_task(const Config& config, Task& task, const std::optional<ModelFile>& checkpoint,
+                           dist::Group& group, torch::Device device, RunLog& log) {
   Trainer trainer(config, task, group, device, log);
   try {
     trainer.begin(checkpoint);

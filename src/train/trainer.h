@@ -8,9 +8,14 @@
 
 namespace kinetok::train {
 
+struct TrainingOutcome {
+  std::string line;
+  bool finished = true;  // and not stopped by a signal
+};
+
 /// Trains any task to the end of its schedule, or until SIGINT or SIGTERM: logs, validates and saves. `checkpoint` is
-/// what to resume from. Returns one line on the outcome.
-std::string train_task(const Config& config, Task& task, const std::optional<ModelFile>& checkpoint, dist::Group& group,
-                       torch::Device device, RunLog& log);
+/// what to resume from.
+TrainingOutcome train_task(const Config& config, Task& task, const std::optional<ModelFile>& checkpoint,
+                           dist::Group& group, torch::Device device, RunLog& log);
 
 }  // namespace kinetok::train

@@ -1,0 +1,112 @@
+#include "report/drawing.h"
+
+#include "clips/axis_angle_representation.h"
+#include "clips/mesh_representation.h"
+#include "report/page.h"
+#include "report/simplify.h"
+
+namespace kinetok {
+namespace {
+
+constexpr int64_t kMostDrawnPoints = 1000;
+
+/// Joints, and then End Sites.
+Drawing skeleton_drawing(const SkeletonRepresentation& representation, const Clip& original,
+                         std::optional<double> unit_mm) {
+  const Conventions& conventions = representation.layout().conventions;
+  const Skeleton& rig = original.axis_angle ? representation.layout().body.skeleton : original.skeleton;
+  Json layout{{"kind", "skeleton"},
+              {"unit", original.axis_angle ? "mm on the model's rig" : "mm"},
+              {"of", rig.size()},
+              {"up", conventions.up_axis},
+              {"root", conventions.root_joint},
+              {"edges", Json::array()}};
+  int64_t count = std::ssize(rig);
+  for (int joint = 0; joint < std::ssize(rig); ++joint) {
+    layout["names"].push_back(page_name(rig[joint].name));
+    // What lies above the joint that travels stands still, and is no part of the body.
+    if (rig[joint].parent >= 0 && joint != conventions.root_joint)
+      layout["edges"].push_back({rig[joint].parent, joint});
+    if (!rig[joint].end_sites.empty()) layout["edges"].push_back({joint, count++});
+  }
+  const double unit = unit_mm.value_or(conventions.unit_mm);
+  return {layout, [&representation, rig, count, unit](const Clip& given, std::span<const int64_t> frames) {
+            const Clip rigged = given.axis_angle ? on_rig(given, rig, representation.fps()) : Clip();
+            const Clip& clip = given.axis_angle ? rigged : given;
+            Array<float> points({std::ssize(frames), count, 3});
+            float* out = points.data();
+            const auto add = [&](const Vec3& point) {
+              for (const double value : point.at) *out++ = static_cast<float>(value * unit);
+            };
+            for (const int64_t frame : frames) {
+              const Pose pose = world_pose(clip.skeleton, representation.layout().conventions.position_channels,
+                                           clip.values.row(frame));
+              for (const Transform& joint : pose) add(joint.translation);
+              for (size_t joint = 0; joint < rig.size(); ++joint) {
+                if (rig[joint].end_sites.empty()) continue;
+                const std::vector<Offset>& own = clip.skeleton[joint].end_sites;
+                add(pose[joint].apply(Vec3::from((own.empty() ? rig[joint].end_sites : own).front().data())));
+              }
+            }
+            return points;
+          }};
+}
+
+/// Some of the points of frames that are [total, width].
+struct PointChoice {
+  std::vector<int64_t> chosen;
+  int64_t total = 0;
+  int64_t width = 3;
+  std::optional<double> unit_mm;
+  std::optional<int64_t> angle;  // the channel that the model brings into [0, 2 pi)
+};
+
+Drawing point_drawing(Json layout, const char* noun, const PointChoice& choice) {
+  layout.update({{"unit", choice.unit_mm ? "mm" : "data units"}, {"of", choice.total}, {"up", 1}});
+  for (const int64_t point : choice.chosen) layout["names"].push_back(concat(noun, " ", point));
+  const int64_t drawn_width = layout["kind"] == "curves" ? 1 : 3;
+  return {layout, [choice, drawn_width](const Clip& clip, std::span<const int64_t> frames) {
+            Array<float> points({std::ssize(frames), std::ssize(choice.chosen), drawn_width});
+            float* out = points.data();
+            for (const int64_t frame : frames) {
+              for (const int64_t point : choice.chosen) {
+                for (int64_t axis = 0; axis < choice.width; ++axis) {
+                  const int64_t channel = point * choice.width + axis;
+                  double value = clip.values.data()[frame * choice.total * choice.width + channel];
+                  if (channel == choice.angle) value -= 2 * kPi * std::floor(value / (2 * kPi));
+                  out[axis] = static_cast<float>(value * choice.unit_mm.value_or(1));
+                }
+                out += drawn_width;
+              }
+            }
+            return points;
+          }};
+}
+
+Drawing mesh_drawing(const MeshLayout& layout, std::optional<double> unit_mm) {
+  const SimpleMesh mesh = simplify(layout.mean, layout.topology, kMostDrawnPoints);
+  return point_drawing({{"kind", mesh.triangles.empty() ? "points" : "mesh"}, {"triangles", mesh.triangles}}, "vertex",
+                       {mesh.vertices, std::ssize(layout.mean) / 3, 3, unit_mm ? unit_mm : layout.unit_mm});
+}
+
+Drawing array_drawing(const ArrayLayout& layout, std::optional<double> unit_mm) {
+  const Shape& shape = layout.frame_shape;
+  PointChoice choice{.total = shape[0], .width = shape.size() == 2 ? shape[1] : 1, .angle = layout.wrapped_channel};
+  if (shape.size() == 2) choice.unit_mm = unit_mm ? unit_mm : layout.unit_mm;
+  const int64_t count = std::min(choice.total, kMostDrawnPoints);
+  for (int64_t i = 0; i < count; ++i) choice.chosen.push_back(i * choice.total / count);
+  if (choice.width == 1) return point_drawing({{"kind", "curves"}}, "channel", choice);
+  return point_drawing({{"kind", "points"}}, "point", choice);
+}
+
+}  // namespace
+
+Drawing drawing_of(const Representation& representation, const Clip& original, std::optional<double> unit_mm) {
+  if (const auto* skeletons = dynamic_cast<const SkeletonRepresentation*>(&representation))
+    return skeleton_drawing(*skeletons, original, unit_mm);
+  if (const auto* arrays = dynamic_cast<const ArrayRepresentation*>(&representation))
+    return array_drawing(arrays->layout(), unit_mm);
+  return mesh_drawing(mesh_layout_from_json(representation.to_json()), unit_mm);
+}
+
+}  // namespace kinetok

@@ -1,0 +1,55 @@
+#include "report/page.h"
+
+#include "report/curves.h"
+#include "report/page_text.h"
+#include "runtime/model_file.h"
+
+namespace kinetok {
+namespace {
+
+/// JSON that cannot end the script element that holds it, nor open a comment in it.
+std::string embeddable(const Json& value) {
+  std::string text;
+  for (const char c : json_text(value)) {
+    if (c == '<') {
+      text += "\\u003c";
+    } else {
+      text += c;
+    }
+  }
+  return text;
+}
+
+/// Empty unless `model` is a run folder or one of its checkpoints.
+fs::path metrics_of(const fs::path& model) {
+  const bool checkpoint = model.filename() == kBestCheckpoint || model.filename() == kLastCheckpoint;
+  const fs::path file = (checkpoint ? model.parent_path() : model) / kMetricsFile;
+  std::error_code ignored;
+  return fs::is_regular_file(file, ignored) ? file : fs::path();
+}
+
+}  // namespace
+
+void check_report_name(const fs::path& output) {
+  // No input has such a name, so none can be overwritten.
+  if (extension_of(output) != ".html") fail_usage(output, ": expected a report's name to end in .html");
+  if (std::error_code ignored; fs::is_directory(output, ignored)) fail(output, ": it is a folder; name a file");
+}
+
+void write_report(const fs::path& output, const fs::path& model, Json contents) {
+  constexpr std::string_view kPlace = "{{contents}}";
+  contents["model"] = page_name(model.string());
+  if (const fs::path metrics = metrics_of(model); !metrics.empty()) contents["training"] = training_curves(metrics);
+  const size_t place = kPageText.find(kPlace);
+  write_file(output, concat(kPageText.substr(0, place), embeddable(contents), kPageText.substr(place + kPlace.size())));
+}
+
+std::string page_name(std::string_view name) {
+  constexpr size_t kLongest = 200;
+  if (name.size() <= kLongest) return std::string(name);
+  name.remove_prefix(name.size() - kLongest);  // the end of a path says the most
+  while (!name.empty() && (name.front() & 0xC0) == 0x80) name.remove_prefix(1);
+  return concat("...", name);
+}
+
+}  // namespace kinetok

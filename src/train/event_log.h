@@ -1,0 +1,24 @@
+#pragma once
+
+#include "base/file.h"
+#include "base/json.h"
+
+namespace kinetok::train {
+
+/// A run's metrics as TensorBoard reads them. Each start of the run adds a file of its own.
+class EventLog {
+ public:
+  /// `step` is the last one that earlier files still count for.
+  EventLog(const fs::path& folder, int64_t step);
+
+  /// `record` is a line of the metrics file.
+  void add(const Json& record) const;
+
+ private:
+  fs::path file_;
+};
+
+/// Adds to the end of a log.
+void append_to_file(const fs::path& file, std::string_view bytes);
+
+}  // namespace kinetok::train
