@@ -3,6 +3,7 @@
 #include "formats/png.h"
 #include "formats/words.h"
 #include "masks/records.h"
+#include "support/report_support.h"
 #include "support/training_process.h"
 
 namespace kinetok::test {
@@ -135,7 +136,16 @@ TEST_F(MaskTraining, LearnsAndExportsInPaliGemmasLayout) {
   keys.insert(keys.end(), {"_vq_vae._ema_w", "_vq_vae._ema_cluster_size"});
   EXPECT_THAT(Npz(bytes).keys(), testing::UnorderedElementsAreArray(keys));
 
-  const Json result = parse_json(run({"eval", "-m", folder / "model.npz", images, "--split", "val", "--json"}).out);
+  const Json result = parse_json(
+      run({"eval", "-m", folder / "model.npz", images, "--split", "val", "--json", "--report", folder / "eval.html"})
+          .out);
+  for (const char* name : {"run/report.html", "eval.html"}) {
+    const Json shown = report_contents(folder / name)["masks"]["shown"];
+    ASSERT_EQ(shown.size(), 2);
+    const std::string pixels = from_base64(shown[0]["pixels"].get<std::string>());
+    const auto count = [&](char kind) { return static_cast<double>(std::ranges::count(pixels, kind)); };
+    EXPECT_NEAR(count(3) / (count(1) + count(2) + count(3)), result["iou_p05"].get<double>(), 2e-3);
+  }
   EXPECT_EQ(result["masks"], 2);
   EXPECT_NEAR(result["iou_mean"].get<double>(), std::ranges::max(metric("run", "val", "iou")), 1e-3);
   EXPECT_GT(result["iou_mean"].get<double>(), result["iou_of_filled_box"].get<double>() + 0.15);

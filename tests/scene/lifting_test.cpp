@@ -2,6 +2,7 @@
 #include "formats/npz.h"
 #include "scene/film_clips.h"
 #include "scene/filming.h"
+#include "support/report_support.h"
 #include "support/torch_support.h"
 #include "train/lift_corpus.h"
 #include "train/lift_errors.h"
@@ -125,6 +126,9 @@ TEST_F(Lifting, TwoRanksLearnAndEveryFormOfTheModelAgrees) {
   const torch::Tensor truth = poses - poses.narrow(1, 0, 1);
   EXPECT_LT(validated, 1000 * truth.norm(2, 2).mean().item<double>() / 4);
   EXPECT_NEAR(error_of_model(folder / "run"), validated, 0.01);
+  succeed({"eval", "-m", folder / "run", filmed / "clip0.npz", "--report", folder / "eval.html"});
+  for (const char* name : {"run/report.html", "eval.html"})
+    EXPECT_NEAR(report_contents(folder / name)["gallery"]["clips"][0]["error"].get<double>(), validated, 0.01);
   for (const char* name : {"model.safetensors", "model.bin"}) {
     succeed({"export", folder / "run", "-o", folder / name});
     EXPECT_NEAR(error_of_model(folder / name), validated, 0.01);
