@@ -62,7 +62,7 @@ struct PointChoice {
 };
 
 Drawing point_drawing(Json layout, const char* noun, const PointChoice& choice) {
-  layout.update({{"unit", choice.unit_mm ? "mm" : "data units"}, {"of", choice.total}, {"up", 1}});
+  layout.update({{"unit", choice.unit_mm ? "mm" : "data units"}, {"of", choice.total}});
   for (const int64_t point : choice.chosen) layout["names"].push_back(concat(noun, " ", point));
   const int64_t drawn_width = layout["kind"] == "curves" ? 1 : 3;
   return {layout, [choice, drawn_width](const Clip& clip, std::span<const int64_t> frames) {

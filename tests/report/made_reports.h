@@ -49,6 +49,8 @@ class MadeReports : public testing::Test {
     fit_model();
   }
 
+  void fit_model() const { write_file(model, model_file_bytes(random_model(*surveyed({clips}).representation))); }
+
   /// Returns what `--json` prints.
   Json evaluate(std::vector<std::string> more = {}) const {
     more.insert(more.begin(), {"eval", "-m", model, clips, "--json", "--threads", "1", "--report", report});
@@ -63,9 +65,6 @@ class MadeReports : public testing::Test {
   fs::path clips = folder / "clips";
   fs::path model = folder / "model.safetensors";
   fs::path report = folder / "report.html";
-
- private:
-  void fit_model() const { write_file(model, model_file_bytes(random_model(*surveyed({clips}).representation))); }
 };
 
 }  // namespace kinetok::test

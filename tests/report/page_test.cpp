@@ -61,6 +61,15 @@ TEST_F(Report, SimplifiesALargeMesh) {
   for (const Json& triangle : playback["triangles"]) EXPECT_LT(triangle[2], vertices);
 }
 
+TEST_F(Report, DrawsAxisAnglePosesOnTheModelsRig) {
+  write_file(clips / "poses.npz", read_text(fixture("formats/fixtures/smplh.npz")));
+  fit_model();
+  evaluate();
+  const Json playback = first_playback();
+  EXPECT_EQ(playback["kind"], "skeleton");
+  EXPECT_EQ(playback["names"].size(), 52);
+}
+
 TEST_F(Report, NeverTakesAnInputsNameAndSaysWhatItLeftOut) {
   write_walks(2, 5);
   const std::string before = read_text(clips / "1.bvh");

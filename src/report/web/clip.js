@@ -12,6 +12,12 @@ const plus = (a, b) => a.map((value, axis) => value + b[axis]);
 const minus = (a, b) => a.map((value, axis) => value - b[axis]);
 const middle = points => points[0].map((_, axis) => mean(points.map(point => point[axis])));
 
+// Meshes and points do not say which way is up. Y is usual, but something far longer in Z probably stands along it.
+function guessUp(points) {
+  const extent = axis => largest(points.map(point => point[axis])) - smallest(points.map(point => point[axis]));
+  return extent(2) > 1.5 * Math.max(extent(0), extent(1)) ? 2 : 1;
+}
+
 class Clip {
   constructor(playback) {
     Object.assign(this, playback);

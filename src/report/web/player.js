@@ -15,7 +15,7 @@ class Player {
     this.setPlaying(!matchMedia("(prefers-reduced-motion: reduce)").matches);
   }
 
-  makeControls({ kind, up, start }) {
+  makeControls({ kind, up, start, original }) {
     const option = (text, index) => new Option(text, index);
     const onchange = () => this.compare();
     const title = ({ rank, name, error }) => `${rank}. ${name} (${numberText(error)})`;
@@ -23,7 +23,7 @@ class Player {
     this.version = element("select", { id: "version", onchange });
     this.firstVersion = start;
     this.up = element("select", { id: "up", onchange }, ["X", "Y", "Z"].map(option));
-    this.up.selectedIndex = up;
+    this.up.selectedIndex = up ?? guessUp(unpack(original)[0]);
     this.apart = element("input", { id: "apart", type: "checkbox", checked: kind === "mesh", onchange });
     this.pinned = element("input", { id: "pinned", type: "checkbox", checked: true, onchange });
     this.button = element("button", { id: "play", onclick: () => this.setPlaying(!this.playing) });

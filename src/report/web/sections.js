@@ -1,7 +1,7 @@
 // Lays the report out. report/page.h describes the fields.
 
 function rateCard({ unit, points }) {
-  const names = Object.keys(points[0]).filter(name => name.endsWith("_mean") || name.startsWith("part "));
+  const names = Object.keys(points[0]).filter(name => /_mean$|^part /.test(name) && name !== "shell_mean");  // it would cover global_mean
   const series = names.map(name => ({ name, points: points.map(point => [point.bits_per_second, point[name]]) }));
   return card(`Error (${unit}) against bit/s`, new Chart(series, { xName: "bit/s", log: true }).node,
     note(`Tokens alone, with these numbers of levels: ${points.map(point => point.levels).join(", ")}.`));
@@ -33,7 +33,7 @@ function showReport({ model, facts = [], notes = [], gallery, masks, curve, usag
   main.replaceChildren(
     element("h1", {}, "kinetok report", element("span", {}, model)),
     ...notes.map(note),
-    div("facts", facts.map(([name, value]) => element("span", {}, element("b", {}, numberText(value)), name))),
+    div("facts", facts.map(([name, value]) => element("span", {}, element("b", {}, numberText(value)), value === 1 ? name.replace(/^(\w+)s$/, "$1") : name))),
     ...(training?.warnings ?? []).map(text => div("warning", `Warning: ${text}`)));
   if (gallery) {
     const player = new Player(gallery);

@@ -35,8 +35,9 @@ class Stage {
     const middles = frames.map(middle);
     this.floor = smallest(heights);
     this.targets = middles.map((_, t) => middle(middles.slice(Math.max(0, t - 8), t + 9)));
-    this.radius = largest(frames.map((frame, t) => largest(frame.map(point => Math.hypot(...minus(point, this.targets[t])))))) || 1;
-    this.fullError = largest(clip.errors.map(largest)) || 1;
+    const radii = frames.map((frame, t) => largest(frame.map(point => Math.hypot(...minus(point, this.targets[t])))));
+    this.radius = Math.min(largest(radii), 1.15 * mean(radii)) || 1;
+    this.fullError = 3 * mean(clip.errors.map(mean)) || 1;
   }
 
   draw(t) {
@@ -54,13 +55,13 @@ class Stage {
       if (this.clip.kind === "skeleton") this.drawFloor(pen, project, t);
       for (const [role, points] of figures) {
         const places = points.map(point => project(this.upright(point)));
-        if (this.clip.kind !== "mesh") this.drawPoints(pen, places, COLORS[role]);
+        if (this.clip.kind !== "mesh") this.drawPoints(pen, places, COLORS[role], role === "original" && !this.apart);
         else this.drawMesh(pen, places, role === "decoded" ? this.clip.errors[t] : undefined);
       }
       pen.restore();
     });
     if (this.clip.kind === "mesh") {
-      label(pen, `grey is no error; full orange is ${numberText(this.fullError)} ${this.clip.unit}`, width - 4, height - 10, "right");
+      label(pen, `grey is no error; full orange is ${numberText(this.fullError)} ${this.clip.unit} or more`, width - 4, height - 10, "right");
     }
   }
 
@@ -87,10 +88,12 @@ class Stage {
     }
   }
 
-  drawPoints(pen, places, color) {
-    pen.globalAlpha = 0.85;
-    for (const edge of this.clip.edges ?? []) stroke(pen, edge.map(p => places[p]), color, 3);
-    for (const place of places) dot(pen, place, places.length > 200 ? 1.5 : 3, color);
+  // What lies `beneath` the other figure is broad and pale, so that both show when they agree.
+  drawPoints(pen, places, color, beneath) {
+    const size = (places.length > 200 ? 1.5 : 3) * (beneath ? 2 : 1);
+    pen.globalAlpha = beneath ? 0.5 : 1;
+    for (const edge of this.clip.edges ?? []) stroke(pen, edge.map(p => places[p]), color, beneath ? 9 : 3);
+    for (const place of places) dot(pen, place, size, color);
   }
 
   // Far triangles first, lit from the viewer. With `errors` they turn from grey to orange.
@@ -101,7 +104,7 @@ class Stage {
       const [u, v] = [minus(b, a), minus(c, a)];
       const normal = [u[1] * v[2] - u[2] * v[1], u[2] * v[0] - u[0] * v[2], u[0] * v[1] - u[1] * v[0]];
       const light = 0.45 + 0.55 * Math.abs(normal[2]) / (Math.hypot(...normal) || 1);
-      const heat = errors ? mean(corners.map(p => errors[p])) / this.fullError : 0;
+      const heat = errors ? Math.min(1, mean(corners.map(p => errors[p])) / this.fullError) : 0;
       const tint = errors ? [222 + 33 * heat, 222 - 130 * heat, 222 - 222 * heat] : [130, 175, 250];
       pen.fillStyle = `rgb(${tint.map(value => Math.round(value * light))})`;
       stroke(pen, [a, b, c, a], pen.fillStyle, 0.6);  // closes the seams between neighbours
