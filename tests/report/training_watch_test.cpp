@@ -8,10 +8,10 @@ namespace {
 /// The warnings for reports every 100 steps, in which the second of two levels has these perplexities.
 std::vector<std::string> collapse_warnings(const WatchOptions& options, const std::vector<double>& perplexities) {
   TrainingWatch watch(options);
-  std::vector<std::string> warnings;
+  std::vector<std::string> warnings(perplexities.size());
   for (size_t i = 0; i < perplexities.size(); ++i) {
-    warnings.push_back(watch.observe(
-        {{"split", "train"}, {"step", 100 * (i + 1)}, {"perplexity_1", 90}, {"perplexity_2", perplexities[i]}}));
+    warnings[i] = watch.observe(
+        {{"split", "train"}, {"step", 100 * (i + 1)}, {"perplexity_1", 90}, {"perplexity_2", perplexities[i]}});
   }
   std::erase(warnings, "");
   return warnings;

@@ -18,8 +18,8 @@ function logTicks(low, high) {
 }
 
 // Each series has a name, a color and [x, y] points, and `bars` if it is drawn as bars of that width. `xName` follows a
-// place along x under the pointer. Values that span more than a factor of 20 get a log scale if `log` allows it; `tight`
-// lets the y axis leave 0 out.
+// place along x under the pointer. Values that span more than a factor of 20 get a log scale if `log` allows it;
+// `tight` lets the y axis leave 0 out.
 class Chart {
   constructor(series, { xName, log = false, tight = false, top, whole = false }) {
     this.options = { xName, log, tight, top, whole };

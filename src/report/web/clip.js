@@ -47,8 +47,10 @@ class Clip {
       const pose = gaps.map((gap, p) => plus(this.original[t][p], gap));
       return this.pinned ? this.withoutDrift(pose, this.original[t]) : pose;
     });
-    this.errors = this.decoded.map((pose, t) => this.names.map((_, p) => Math.hypot(...minus(pose[p], this.original[t][p]))));
-    this.worstPoints = this.names.map((name, index) => ({ name, index, error: mean(this.errors.map(frame => frame[index])) }))
-      .sort((a, b) => b.error - a.error);
+    this.errors =
+      this.decoded.map((pose, t) => this.names.map((_, p) => Math.hypot(...minus(pose[p], this.original[t][p]))));
+    this.worstPoints =
+      this.names.map((name, index) => ({ name, index, error: mean(this.errors.map(frame => frame[index])) }))
+        .sort((a, b) => b.error - a.error);
   }
 }

@@ -38,7 +38,11 @@ function surface(canvas) {
   canvas.height = Math.round(height * devicePixelRatio);
   const pen = canvas.getContext("2d");
   pen.scale(devicePixelRatio, devicePixelRatio);
-  return { pen: Object.assign(pen, { font: "11px system-ui, sans-serif", lineJoin: "round", lineCap: "round" }), width, height };
+  return {
+    pen: Object.assign(pen, { font: "11px system-ui, sans-serif", lineJoin: "round", lineCap: "round" }),
+    width,
+    height
+  };
 }
 
 function stroke(pen, points, color, lineWidth = 1) {

@@ -17,8 +17,13 @@ function maskPicture({ pixels }, side) {
 
 function maskCards({ shown, side }) {
   return [
-    legend([{ name: "original", color: COLORS.original }, { name: "reconstruction", color: COLORS.decoded }, { name: "both", color: "#aab2bf" }]),
-    div("masks", shown.map(mask => card(`${mask.place}: IoU ${mask.iou.toFixed(3)}`, maskPicture(mask, side), note(mask.name), note(mask.codes.join(" "))))),
+    legend([
+      { name: "original", color: COLORS.original }, { name: "reconstruction", color: COLORS.decoded },
+      { name: "both", color: "#aab2bf" }
+    ]),
+    div("masks",
+      shown.map(mask => card(`${mask.place}: IoU ${mask.iou.toFixed(3)}`, maskPicture(mask, side), note(mask.name),
+                  note(mask.codes.join(" "))))),
   ];
 }
 
@@ -26,7 +31,10 @@ function maskCharts({ histogram, code_counts: counts }) {
   const bin = 1 / histogram.length;
   const bars = (name, width, points) => [{ name, bars: width, points }];
   return div("cards wide",
-    card("Masks by IoU", new Chart(bars("masks", bin, histogram.map((count, i) => [(i + 0.5) * bin, count])), { xName: "IoU" }).node),
-    card("Code usage", new Chart(bars("times used", 1, [...counts].sort((a, b) => b - a).map((count, i) => [i + 1, count])),
-      { xName: "codes, most used first", whole: true }).node));
+    card("Masks by IoU",
+      new Chart(bars("masks", bin, histogram.map((count, i) => [(i + 0.5) * bin, count])), { xName: "IoU" }).node),
+    card("Code usage",
+      new Chart(bars("times used", 1, [...counts].sort((a, b) => b - a).map((count, i) => [i + 1, count])),
+        { xName: "codes, most used first", whole: true })
+        .node));
 }

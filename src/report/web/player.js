@@ -19,7 +19,8 @@ class Player {
     const option = (text, index) => new Option(text, index);
     const onchange = () => this.compare();
     const title = ({ rank, name, error }) => `${rank}. ${name} (${numberText(error)})`;
-    this.clips = element("select", { id: "clip", onchange: () => this.open(this.clips.selectedIndex) }, this.entries.map(title).map(option));
+    this.clips = element("select", { id: "clip", onchange: () => this.open(this.clips.selectedIndex) },
+      this.entries.map(title).map(option));
     this.version = element("select", { id: "version", onchange });
     this.firstVersion = start;
     this.up = element("select", { id: "up", onchange }, ["X", "Y", "Z"].map(option));
@@ -27,7 +28,8 @@ class Player {
     this.apart = element("input", { id: "apart", type: "checkbox", checked: kind === "mesh", onchange });
     this.pinned = element("input", { id: "pinned", type: "checkbox", checked: true, onchange });
     this.button = element("button", { id: "play", onclick: () => this.setPlaying(!this.playing) });
-    this.slider = element("input", { id: "frame", type: "range", min: 0, ariaLabel: "Frame", oninput: () => this.seek(Number(this.slider.value)) });
+    this.slider = element("input",
+      { id: "frame", type: "range", min: 0, ariaLabel: "Frame", oninput: () => this.seek(Number(this.slider.value)) });
     this.clock = element("output", { id: "clock" });
   }
 
@@ -75,7 +77,8 @@ class Player {
     this.extent.textContent = [
       `Frames ${clip.frames[0]} to ${clip.frames.at(-1)}.`,
       clip.names.length < clip.of ? `${clip.names.length} of ${numberText(clip.of)} are drawn and measured here.` : "",
-      clip.kind === "curves" ? "These are the channels with the largest errors." : "Drag to orbit, scroll to zoom, double-click to reset.",
+      clip.kind === "curves" ? "These are the channels with the largest errors." :
+                               "Drag to orbit, scroll to zoom, double-click to reset.",
     ].join(" ");
     this.t = 0;
     this.compare();
@@ -86,12 +89,15 @@ class Player {
     const { clip } = this;
     clip.choose(this.version.selectedIndex, this.pinned.checked);
     this.stage.show(clip, this.up.selectedIndex, this.apart.checked);
-    const line = (name, color, reduce) => ({ name, color, points: clip.errors.map((frame, t) => [clip.times[t], reduce(frame)]) });
+    const line = (name, color, reduce) =>
+      ({ name, color, points: clip.errors.map((frame, t) => [clip.times[t], reduce(frame)]) });
     this.chart.show([line(`worst ${POINT_NOUNS[clip.kind]}`, "#f3b48f", largest), line("mean", COLORS.decoded, mean)]);
-    this.summary.textContent = `Mean over these frames${clip.pinned ? ", without drift" : ""}: ${numberText(mean(clip.errors.map(mean)))} ${clip.unit}`;
+    this.summary.textContent = `Mean over these frames${clip.pinned ? ", without drift" : ""}: ${
+      numberText(mean(clip.errors.map(mean)))} ${clip.unit}`;
     const most = clip.worstPoints[0].error || 1;
-    this.bars.replaceChildren(...clip.worstPoints.slice(0, 200).flatMap(({ name, error }) => [
-      element("span", { title: name }, name), element("i", { style: `width: ${100 * error / most}%` }), element("span", {}, numberText(error))]));
+    this.bars.replaceChildren(...clip.worstPoints.slice(0, 200).flatMap(
+      ({ name, error }) => [element("span", { title: name }, name),
+        element("i", { style: `width: ${100 * error / most}%` }), element("span", {}, numberText(error))]));
     this.draw();
   }
 
@@ -143,8 +149,11 @@ function rankingTable(player) {
     },
   }, entry.name);
   return div("card",
-    div("scrolls", element("table", { id: "ranking" },
-      element("thead", {}, row("th", ["rank", "clip", "frames", measure])),
-      element("tbody", {}, clips.map(entry => row("td", [entry.rank, name(entry), numberText(entry.frames), numberText(entry.error)]))))),
-    clips.length < count && note(`The worst of ${numberText(count)} clips, the median and the best. eval --json lists them all.`));
+    div("scrolls",
+      element("table", { id: "ranking" }, element("thead", {}, row("th", ["rank", "clip", "frames", measure])),
+        element("tbody", {},
+          clips.map(
+            entry => row("td", [entry.rank, name(entry), numberText(entry.frames), numberText(entry.error)]))))),
+    clips.length < count &&
+      note(`The worst of ${numberText(count)} clips, the median and the best. eval --json lists them all.`));
 }

@@ -29,7 +29,9 @@ class Stage {
     if (clip.kind === "curves") return;
     this.upright = point => [point[(up + 2) % 3], point[up], point[(up + 1) % 3]];
     // Joints above the one that travels are left behind by the body.
-    const body = clip.root > 0 ? [...new Set([clip.root, ...clip.edges.filter(([parent]) => parent >= clip.root).flat()])] : undefined;
+    const body = clip.root > 0 ?
+      [...new Set([clip.root, ...clip.edges.filter(([parent]) => parent >= clip.root).flat()])] :
+      undefined;
     const frames = clip.original.map(frame => (body ? body.map(p => frame[p]) : frame).map(this.upright));
     const heights = frames.flatMap(frame => frame.map(point => point[1]));
     const middles = frames.map(middle);
@@ -61,7 +63,8 @@ class Stage {
       pen.restore();
     });
     if (this.clip.kind === "mesh") {
-      label(pen, `grey is no error; full orange is ${numberText(this.fullError)} ${this.clip.unit} or more`, width - 4, height - 10, "right");
+      label(pen, `grey is no error; full orange is ${numberText(this.fullError)} ${this.clip.unit} or more`, width - 4,
+        height - 10, "right");
     }
   }
 

@@ -4,6 +4,7 @@ class TokenGrid {
   constructor(canvas, clip) {
     Object.assign(this, clip.tokens, { canvas, clip, ids: fromBase64(clip.tokens.ids, Int32Array) });
     canvas.style.height = `${clamp(this.levels * 22, 66, 180)}px`;
+    this.digits = String(largest(this.ids)).length;
     // The first frame of each column, and the end of the last.
     this.starts = [...this.steps.map((_, column) => this.columns.indexOf(column)), this.columns.length];
     canvas.onpointermove = event => {
@@ -35,12 +36,13 @@ class TokenGrid {
         // Neighbouring codes are unrelated, so their hues are a golden angle apart.
         pen.fillStyle = level < this.clip.levels ? `hsl(${id * 137.508 % 360} 55% ${62 + id % 3 * 9}%)` : COLORS.grid;
         pen.fillRect(edges[column], level * tall, wide - (wide > 6 ? 1 : 0), tall - (tall > 6 ? 1 : 0));
-        if (tall >= 12 && wide >= 7 * String(id).length + 2) {
+        if (tall >= 12 && wide >= 7 * this.digits + 2) {
           label(pen, id, edges[column] + wide / 2, (level + 0.5) * tall, "center", COLORS.ink);
         }
       }
     });
-    const named = tall >= 12 ? range(this.levels).map(i => i + 1) : [1, ...ticks(2, this.levels, 6).filter(level => level * tall > 16)];
+    const named = tall >= 12 ? range(this.levels).map(i => i + 1) :
+                               [1, ...ticks(2, this.levels, 6).filter(level => level * tall > 16)];
     for (const level of named) label(pen, level, MARGIN.left - 5, clamp((level - 0.5) * tall, 6, height - 6), "right");
     const column = this.columns[t];
     Object.assign(pen, { strokeStyle: COLORS.ink, lineWidth: 1.5 })
