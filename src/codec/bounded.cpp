@@ -6,7 +6,7 @@
 #include "base/fail.h"
 #include "bitstream/token_coding.h"
 #include "codec/correction_fit.h"
-#include "codec/engine.h"
+#include "codec/segments.h"
 
 namespace kinetok {
 namespace {
@@ -17,9 +17,7 @@ constexpr double kMarginRoundings = 2;
 
 /// What the tokens alone decode to. Without any, only its shape and skeleton mean something.
 Clip uncorrected(const Tokenizer& tokenizer, const Tokens& tokens, const Framing& framing) {
-  if (tokens.size() > 0) {
-    return tokenizer.restore({{}, framing}, make_cpu_engine(tokenizer.model)->decode({&tokens}, {}).front());
-  }
+  if (tokens.size() > 0) return tokenizer.restore({{}, framing}, decode_segments(tokenizer, tokens, framing));
   return tokenizer.representation->blank(framing);
 }
 

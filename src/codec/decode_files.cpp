@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "codec/batch.h"
+#include "codec/segments.h"
 #include "formats/npy.h"
 
 namespace kinetok {
@@ -43,13 +44,13 @@ Parcel unpack(const Tokenizer& tokenizer, Tokens tokens) {
 }
 
 void run_network(const Workers& workers, std::span<Parcel> parcels, bool normalized) {
-  std::vector<const Tokens*> tokens;
+  std::vector<SegmentedTokens> tokens;
   for (const Parcel& parcel : parcels) {
     for (const Encoded& clip : parcel.clips) {
-      if (clip.correction.empty()) tokens.push_back(&clip.tokens);
+      if (clip.correction.empty()) tokens.push_back({&clip.tokens, &clip.framing});
     }
   }
-  std::vector<Array<float>> decoded = workers.engine.decode(tokens, {0, workers.threads, normalized});
+  std::vector<Array<float>> decoded = decode_segments(workers.tokenizer, workers.engine, tokens, {0, workers.threads, normalized});
   size_t next = 0;
   for (Parcel& parcel : parcels) {
     for (const Encoded& clip : parcel.clips)
@@ -115,7 +116,7 @@ class Writer {
     }
     Clip clip;
     if (options_.normalized) {
-      clip = {decoded.slice(0, tokenizer_.feature_frames(encoded.framing)), 1 / tokenizer_.representation->fps()};
+      clip = {decoded, 1 / tokenizer_.representation->fps()};
       if (const int64_t items = std::ssize(encoded.framing.segments); encoded.framing.container.batched) {
         clip.values.reshape({items, clip.values.rows() / items, clip.values.row_size()});
       }

@@ -5,26 +5,12 @@
 #include "clips/array_representation.h"
 #include "codec/batch.h"
 #include "codec/bounded.h"
+#include "codec/segments.h"
 #include "formats/npy.h"
 #include "runtime/network.h"
 
 namespace kinetok {
 namespace {
-
-/// Each item of a batch, as the network should see it: alone.
-std::vector<Array<float>> batch_items(const Extracted& batch) {
-  const int64_t length = batch.frames.rows() / std::ssize(batch.framing.segments);
-  std::vector<Array<float>> items;
-  for (int64_t first = 0; first < batch.frames.rows(); first += length)
-    items.push_back(batch.frames.slice(first, first + length));
-  return items;
-}
-
-Tokens stacked(std::span<const Tokens> items) {
-  Tokens batch({std::ssize(items), items.front().rows(), items.front().row_size()});
-  for (int64_t i = 0; i < batch.rows(); ++i) std::ranges::copy(items[i].values(), batch.row(i).begin());
-  return batch;
-}
 
 void note_clip(const Extracted& extracted, Job& job) {
   job.warnings = extracted.warnings;
@@ -90,32 +76,32 @@ std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, cons
     if (keep_sources || options.max_error > 0) results[i].source = std::move(clip);
   });
 
-  std::vector<const Array<float>*> frames;
-  std::vector<std::vector<Array<float>>> items(jobs.size());
+  std::vector<SegmentedFrames> frames;
   for (size_t i = 0; i < jobs.size(); ++i) {
     if (!jobs[i].pending()) continue;
-    if (bare && results[i].extracted.framing.container.batched) items[i] = batch_items(results[i].extracted);
-    if (items[i].empty()) frames.push_back(&results[i].extracted.frames);
-    for (const Array<float>& item : items[i]) frames.push_back(&item);
+    const Extracted& clip = results[i].extracted;
+    // Bare tokens cannot say where a jump is, so they are one stream.
+    frames.push_back({&clip.frames, bare && !clip.framing.container.batched ? std::vector{clip.frames.rows()} : workers.tokenizer.representation->feature_counts(clip.framing)});
   }
   std::vector<Tokens> tokens =
-      workers.engine.encode(frames, {levels, workers.threads, options.normalized, options.beam});
+      encode_segments(workers.engine, frames, {levels, workers.threads, options.normalized, options.beam});
   for (size_t i = 0, next = 0; i < jobs.size(); ++i) {
     if (!jobs[i].pending()) continue;
-    results[i].tokens =
-        items[i].empty() ? std::move(tokens[next]) : stacked(std::span(tokens).subspan(next, items[i].size()));
-    next += std::max<size_t>(1, items[i].size());
-    jobs[i].token_shape = results[i].tokens.shape();
+    Tokens& own = results[i].tokens = std::move(tokens[next++]);
+    const Framing& framing = results[i].extracted.framing;
+    if (const int64_t items = std::ssize(framing.segments); bare && framing.container.batched)
+      own.reshape({items, own.rows() / items, levels});
+    jobs[i].token_shape = own.shape();
   }
   return results;
 }
 
 void decode_in_flight(const Workers& workers, std::span<InFlight> clips, bool normalized) {
-  std::vector<const Tokens*> tokens;
+  std::vector<SegmentedTokens> tokens;
   for (const InFlight& clip : clips) {
-    if (clip.tokens.size() > 0) tokens.push_back(&clip.tokens);
+    if (clip.tokens.size() > 0) tokens.push_back({&clip.tokens, &clip.extracted.framing});
   }
-  std::vector<Array<float>> decoded = workers.engine.decode(tokens, {0, workers.threads, normalized});
+  std::vector<Array<float>> decoded = decode_segments(workers.tokenizer, workers.engine, tokens, {0, workers.threads, normalized});
   size_t next = 0;
   for (InFlight& clip : clips) {
     if (clip.tokens.size() > 0) clip.decoded = std::move(decoded[next++]);

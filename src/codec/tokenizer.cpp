@@ -71,9 +71,10 @@ std::string Tokenizer::root_track(const Extracted& clip, const Array<float>& dec
                            bits_per_second * clip.framing.seconds());
 }
 
-int64_t Tokenizer::feature_frames(const Framing& framing) const {
-  const std::vector<int64_t> counts = representation->feature_counts(framing);
-  return std::accumulate(counts.begin(), counts.end(), int64_t{0});
+std::vector<int64_t> Tokenizer::step_counts(const Framing& framing) const {
+  std::vector<int64_t> counts = representation->feature_counts(framing);
+  for (int64_t& count : counts) count = (count + model.info().stride - 1) / model.info().stride;
+  return counts;
 }
 
 Encoded Tokenizer::accept(Ktk ktk) const {
@@ -85,7 +86,8 @@ Encoded Tokenizer::accept(Ktk ktk) const {
   if (ktk.tokens.size() > 0) check_tokens(model, ktk.tokens);
   if (ktk.framing.frames() > limits::kClipValues / info.features)
     fail("it claims ", ktk.framing.frames(), " frames, which is too many");
-  if (const int64_t steps = (feature_frames(ktk.framing) + info.stride - 1) / info.stride;
+  const std::vector<int64_t> counts = step_counts(ktk.framing);
+  if (const int64_t steps = std::accumulate(counts.begin(), counts.end(), int64_t{0});
       ktk.tokens.size() > 0 && steps != ktk.tokens.rows()) {
     fail("expected ", steps, " steps of tokens for its ", ktk.framing.frames(), " frames, found ", ktk.tokens.rows());
   }

@@ -44,7 +44,8 @@ struct Tokenizer {
   /// `decoded` is not needed if there is a correction.
   /// Without a root track, each segment starts where it does in `starts`, or else the clip starts at the origin.
   Clip restore(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts = {}) const;
-  int64_t feature_frames(const Framing& framing) const;
+  /// The steps of tokens in each segment.
+  std::vector<int64_t> step_counts(const Framing& framing) const;
 
   /// The mean feature frame, or zeros if the model has no statistics.
   std::vector<float> usual_frame() const;

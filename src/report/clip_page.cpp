@@ -1,6 +1,7 @@
 #include "report/clip_page.h"
 
 #include "base/bytes.h"
+#include "codec/segments.h"
 #include "formats/base64.h"
 #include "report/drawing.h"
 #include "report/evaluate.h"
@@ -21,21 +22,22 @@ std::string ranking_error(const Json& errors) {
 Json tokens_under(const Tokenizer& tokenizer, const InFlight& clip, std::span<const int64_t> frames) {
   const std::vector<int64_t>& segments = clip.extracted.framing.segments;
   const std::vector<int64_t> counts = tokenizer.representation->feature_counts(clip.extracted.framing);
+  const std::vector<int64_t> step_counts = tokenizer.step_counts(clip.extracted.framing);
   std::vector<int64_t> steps;
   std::vector<size_t> columns;
   std::vector<int32_t> ids;
   size_t segment = 0;
   int64_t frames_before = 0;
-  int64_t features_before = 0;
+  int64_t steps_before = 0;
   for (const int64_t frame : frames) {
     for (; frame >= frames_before + segments[segment]; ++segment) {
       frames_before += segments[segment];
-      features_before += counts[segment];
+      steps_before += step_counts[segment];
     }
     const double seconds = static_cast<double>(frame - frames_before) * clip.extracted.framing.frame_time;
     const int64_t feature =
         std::min<int64_t>(std::llround(seconds * tokenizer.representation->fps()), counts[segment] - 1);
-    const int64_t step = (features_before + feature) / tokenizer.model.info().stride;
+    const int64_t step = steps_before + feature / tokenizer.model.info().stride;
     if (steps.empty() || steps.back() != step) {
       steps.push_back(step);
       ids.insert(ids.end(), clip.tokens.row(step).begin(), clip.tokens.row(step).end());
@@ -86,7 +88,7 @@ Json clip_playback(const Workers& workers, const FoundFile& file, const EncodeOp
     const auto used = point["levels"].get<int64_t>();
     const Tokens tokens = first_levels(clip.tokens, used);
     add(count_text(used, "level"), used, tokenizer.bits_per_second(used),
-        alone(workers.engine.decode({&tokens}, {}).front()));
+        alone(decode_segments(tokenizer, tokens, framing)));
   }
   const std::string ktk = ktk_bytes(make_ktk(tokenizer, clip, options));
   const Encoded encoded = tokenizer.accept(parse_ktk(ktk));

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "base/hash.h"
+#include "codec/segments.h"
 #include "report/table.h"
 #include "runtime/network.h"
 
@@ -60,7 +61,7 @@ Measured measure(const Tokenizer& tokenizer, const InFlight& clip, const EncodeO
     const Tokens tokens = first_levels(clip.tokens, levels);
     Errors& errors = measured.curve[levels] =
         levels == clip.tokens.row_size() ? measured.tokens
-                                         : alone(make_cpu_engine(tokenizer.model)->decode({&tokens}, {}).front());
+                                         : alone(decode_segments(tokenizer, tokens, framing));
     errors.tails.clear();
   }
   return measured;

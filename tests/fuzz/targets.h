@@ -11,7 +11,7 @@
 #include "clips/data_folders.h"
 #include "clips/fitter.h"
 #include "codec/bounded.h"
-#include "codec/engine.h"
+#include "codec/segments.h"
 #include "codec/tokenizer.h"
 #include "formats/coco.h"
 #include "formats/paligemma.h"
@@ -93,7 +93,7 @@ inline const Tokenizer& walk_tokenizer() {
 
 inline Clip decode(const Tokenizer& tokenizer, const Encoded& encoded) {
   if (!encoded.correction.empty()) return tokenizer.restore(encoded, {});
-  return tokenizer.restore(encoded, make_cpu_engine(tokenizer.model)->decode({&encoded.tokens}, {}).front());
+  return tokenizer.restore(encoded, decode_segments(tokenizer, encoded.tokens, encoded.framing));
 }
 
 inline void run_bvh(std::string_view text) {
