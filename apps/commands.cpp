@@ -1,6 +1,9 @@
 #include "commands.h"
 
+#include <malloc.h>
+
 #include <CLI/CLI.hpp>
+#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
@@ -68,6 +71,9 @@ CLI::App* add_torch_command(CLI::App& app, const std::string& name) {
 }
 
 int run_program(int argc, char** argv, const Program& program) {
+  // Each step and each clip frees what the next one allocates. Handing that back to the system costs page faults.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then a failed write, like a full disk
   const auto report = [](std::string_view message, int status) {
     std::cerr << concat("error: ", message, "\n");

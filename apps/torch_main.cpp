@@ -1,7 +1,4 @@
-#include <malloc.h>
-
 #include <CLI/CLI.hpp>
-#include <climits>
 #include <iostream>
 
 #include "commands.h"
@@ -77,9 +74,6 @@ std::map<std::string, TaskCommands> add_torch_commands(CLI::App& app, Arguments&
 }  // namespace kinetok
 
 int main(int argc, char** argv) {
-  // A step frees and allocates the same tensors again. Handing them back to the system costs page faults each time.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, INT_MAX);
   kinetok::Arguments arguments{{argv, argv + argc}};
   return kinetok::run_program(
       argc, argv,

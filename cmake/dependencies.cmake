@@ -71,5 +71,6 @@ endif()
 
 if(KINETOK_TESTS)
   kinetok_dependency(GTest 1.12 google/googletest v1.17.0 INSTALL_GTEST=OFF)
+  kinetok_dependency(benchmark 1.7 google/benchmark v1.9.4 BENCHMARK_ENABLE_TESTING=OFF BENCHMARK_ENABLE_INSTALL=OFF)
   kinetok_dependency(rapidcheck "" emil-e/rapidcheck ff6af6fc683159deb51c543b065eba14dfcf329b)
 endif()

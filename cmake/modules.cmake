@@ -3,7 +3,8 @@ function(kinetok_configure target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
   # Contraction would let the compiler choose where to fuse, and tokens would differ between builds.
   target_compile_options(${target} PRIVATE
-    -ffp-contract=off -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${KINETOK_WERROR}>:-Werror>)
+    -ffp-contract=off -fno-math-errno -fno-semantic-interposition
+    -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${KINETOK_WERROR}>:-Werror>)
   target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
   if(KINETOK_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)

@@ -33,3 +33,9 @@ if(KINETOK_TORCH)
   set_target_properties(kinetok_torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
   add_dependencies(kinetok_torch_tests kinetok-torch)
 endif()
+
+# Not a test: nothing is timed in CI, where it is only built.
+add_executable(kinetok_benchmarks benchmarks/kernels.cpp)
+kinetok_configure(kinetok_benchmarks)
+target_include_directories(kinetok_benchmarks PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(kinetok_benchmarks PRIVATE kinetok::kernels hwy::hwy benchmark::benchmark)

@@ -33,7 +33,9 @@ constexpr auto kChances = [] {
 
 bool BitEncoder::code(bool bit, int32_t chance) {
   const uint32_t middle = split_range(low_, high_, chance);
-  (bit ? high_ : low_) = bit ? middle : middle + 1;
+  const uint32_t ones = 0 - static_cast<uint32_t>(bit);  // a branch on the bit could not be predicted
+  high_ ^= (high_ ^ middle) & ones;
+  low_ ^= (low_ ^ (middle + 1)) & ~ones;
   for (; top_bytes_agree(low_, high_); low_ <<= 8, high_ = high_ << 8 | 0xff) bytes_ += static_cast<char>(low_ >> 24);
   return bit;
 }

@@ -58,7 +58,7 @@ class AdaptiveBit {
   bool code(Coder& coder, bool bit) {
     bit = coder.code(bit, chance_ >> 8);
     seen_ += seen_ < kMemory ? 1 : 0;
-    chance_ += ((bit ? kCertain << 8 : 0) - chance_) / seen_;
+    chance_ += (static_cast<int32_t>(bit) * (kCertain << 8) - chance_) / seen_;
     return bit;
   }
 

@@ -1,5 +1,6 @@
 #include "bitstream/bits.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "base/fail.h"
@@ -7,13 +8,15 @@
 namespace kinetok {
 
 void BitWriter::put(uint64_t value, int bits) {
-  while (bits-- > 0) {
+  while (bits > 0) {
     if (free_bits_ == 0) {
       bytes_ += '\0';
       free_bits_ = 8;
     }
-    --free_bits_;
-    bytes_.back() = static_cast<char>(bytes_.back() | (value >> bits & 1) << free_bits_);
+    const int taken = std::min(bits, free_bits_);
+    bits -= taken;
+    free_bits_ -= taken;
+    bytes_.back() = static_cast<char>(bytes_.back() | (value >> bits & ((1U << taken) - 1)) << free_bits_);
   }
 }
 

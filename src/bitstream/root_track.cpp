@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numbers>
 
 #include "base/bytes.h"
 #include "base/fail.h"
@@ -106,7 +107,9 @@ void add_curve(const Curve& curve, int index, double step, RootPath& path) {
 /// the moves over the ground follow the corrected heading. The encoder and the decoder share this.
 template <class NextCurve>
 RootPath corrected_path(std::span<const RootStep> steps, double tolerance, const NextCurve& next_curve) {
-  RootPath path = integrate(steps, {});
+  RootPath path(steps.size());
+  for (size_t t = 0; t < path.size(); ++t)
+    path[t] = {t == 0 ? 0 : path[t - 1].heading + steps[t].turn, {}, steps[t].height};
   for (int index = 0; index < 4; ++index) {
     const double step = index == 0 ? tolerance / kLeverMm : tolerance;
     add_curve(next_curve(index, step, path), index, step, path);
@@ -143,18 +146,24 @@ std::string track_at(uint64_t tolerance_index, const RootPath& truth, std::span<
 
 std::string encode_root_track(const RootPath& truth, std::span<const RootStep> decoded,
                               std::span<const int64_t> segments, double bits) {
-  const double budget = std::max(bits, static_cast<double>(kLeastRootTrackBits * std::ssize(segments)));
-  uint64_t low = 0;
-  uint64_t high = (1 << kToleranceBits) - 1;
-  while (low < high) {
-    const uint64_t middle = (low + high) / 2;
-    if (8 * static_cast<double>(track_at(middle, truth, decoded, segments).size()) <= budget) {
-      high = middle;
+  const double budget = std::max(std::min(bits, 1e18), static_cast<double>(kLeastRootTrackBits * std::ssize(segments)));
+  int64_t low = 0;
+  int64_t high = (1 << kToleranceBits) - 1;
+  std::string fitting;
+  // A track's size halves about every 7 indices, which guesses better than bisection does at first.
+  for (int64_t tries = 0, guess = 24; low < high; ++tries) {
+    const int64_t index = tries < 5 ? std::clamp(guess, low, high - 1) : (low + high) / 2;
+    std::string track = track_at(index, truth, decoded, segments);
+    const double used = 8 * static_cast<double>(track.size());
+    guess = index + std::llround(14 * (used - budget) / (used + budget) / std::numbers::ln2);
+    if (used <= budget) {
+      high = index;
+      fitting = std::move(track);
     } else {
-      low = middle + 1;
+      low = index + 1;
     }
   }
-  return track_at(high, truth, decoded, segments);
+  return fitting.empty() ? track_at(high, truth, decoded, segments) : fitting;
 }
 
 RootPath decode_root_track(std::string_view track, std::span<const RootStep> decoded,

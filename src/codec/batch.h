@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "base/thread_pool.h"
 #include "clips/finder.h"
 #include "codec/engine.h"
 #include "codec/tokenizer.h"
@@ -31,6 +32,9 @@ struct Workers {
   const Tokenizer& tokenizer;
   Engine& engine;
   int threads = 0;
+
+  /// For work that waits for the disk after each file. Unless the user set a number, more threads keep the CPUs busy.
+  int writing_threads() const { return threads > 0 ? threads : thread_count(0) + 6; }
 };
 
 std::vector<Job> make_jobs(std::vector<FoundFile> inputs);

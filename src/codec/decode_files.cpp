@@ -50,7 +50,8 @@ void run_network(const Workers& workers, std::span<Parcel> parcels, bool normali
       if (clip.correction.empty()) tokens.push_back({&clip.tokens, &clip.framing});
     }
   }
-  std::vector<Array<float>> decoded = decode_segments(workers.tokenizer, workers.engine, tokens, {0, workers.threads, normalized});
+  std::vector<Array<float>> decoded =
+      decode_segments(workers.tokenizer, workers.engine, tokens, {0, workers.threads, normalized});
   size_t next = 0;
   for (Parcel& parcel : parcels) {
     for (const Encoded& clip : parcel.clips)
@@ -156,7 +157,7 @@ void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptio
                        : Parcel{{workers.tokenizer.accept(parse_ktk(file.bytes()))}};
     });
     run_network(workers, parcels, options.normalized);
-    for_each_job(group, workers.threads, [&](size_t i) { writer.write(parcels[i], group[i]); });
+    for_each_job(group, workers.writing_threads(), [&](size_t i) { writer.write(parcels[i], group[i]); });
   });
 }
 

@@ -81,7 +81,9 @@ std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, cons
     if (!jobs[i].pending()) continue;
     const Extracted& clip = results[i].extracted;
     // Bare tokens cannot say where a jump is, so they are one stream.
-    frames.push_back({&clip.frames, bare && !clip.framing.container.batched ? std::vector{clip.frames.rows()} : workers.tokenizer.representation->feature_counts(clip.framing)});
+    frames.push_back({&clip.frames, bare && !clip.framing.container.batched
+                                        ? std::vector{clip.frames.rows()}
+                                        : workers.tokenizer.representation->feature_counts(clip.framing)});
   }
   std::vector<Tokens> tokens =
       encode_segments(workers.engine, frames, {levels, workers.threads, options.normalized, options.beam});
@@ -101,7 +103,8 @@ void decode_in_flight(const Workers& workers, std::span<InFlight> clips, bool no
   for (const InFlight& clip : clips) {
     if (clip.tokens.size() > 0) tokens.push_back({&clip.tokens, &clip.extracted.framing});
   }
-  std::vector<Array<float>> decoded = decode_segments(workers.tokenizer, workers.engine, tokens, {0, workers.threads, normalized});
+  std::vector<Array<float>> decoded =
+      decode_segments(workers.tokenizer, workers.engine, tokens, {0, workers.threads, normalized});
   size_t next = 0;
   for (InFlight& clip : clips) {
     if (clip.tokens.size() > 0) clip.decoded = std::move(decoded[next++]);
@@ -146,7 +149,8 @@ void encode_files(const Workers& workers, std::span<Job> jobs, const EncodeOptio
     const auto has_root = [](const InFlight& clip) { return !clip.extracted.root.empty(); };
     if (!bare && options.max_error == 0 && std::ranges::any_of(clips, has_root))
       decode_in_flight(workers, clips, false);
-    for_each_job(group, workers.threads, [&](size_t i) { write(clips[i], group[i]); });
+    for_each_job(group, options.max_error > 0 ? workers.threads : workers.writing_threads(),
+                 [&](size_t i) { write(clips[i], group[i]); });
   });
 }
 

@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "base/limits.h"
 #include "formats/bvh.h"
+#include "formats/decimals.h"
 
 namespace kinetok {
 namespace {
@@ -150,6 +151,12 @@ class BvhReader {
     const char* const end = text_.data() + text_.size();
     const char* cursor = text_.data() + position_;
     while (true) {
+      for (double value = 0; end - cursor > kDecimalRoom;) {
+        const char* next = read_short_decimal(cursor, value);
+        if (next == nullptr || (*next != ' ' && *next != '\t')) break;
+        values.push_back(static_cast<float>(value));
+        cursor = next + 1;
+      }
       while (cursor != end && is_blank(*cursor) && !is_line_end(*cursor)) ++cursor;
       position_ = cursor - text_.data();
       if (cursor == end || is_line_end(*cursor)) return;
@@ -159,7 +166,7 @@ class BvhReader {
         fail_expecting(concat("a finite number in frame ", frame));
       }
       values.push_back(static_cast<float>(value));
-      cursor = next;
+      cursor = next != end && !is_line_end(*next) ? next + 1 : next;
     }
   }
 

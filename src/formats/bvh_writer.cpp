@@ -2,16 +2,21 @@
 
 #include "base/text.h"
 #include "formats/bvh.h"
+#include "formats/decimals.h"
 
 namespace kinetok {
 namespace {
 
 /// The fewest digits that read back as the same value, and no exponent, which some importers cannot read.
 template <class T>
+char* write_number(char* text, int room, T value) {
+  return std::to_chars(text, text + room, value + T{0}, std::chars_format::fixed).ptr;
+}
+
+template <class T>
 void append_number(std::string& text, T value) {
-  std::array<char, 400> buffer;  // NOLINT(*-member-init): filled below, and this runs once per value
-  text.append(buffer.data(),
-              std::to_chars(buffer.data(), buffer.data() + buffer.size(), value + T{0}, std::chars_format::fixed).ptr);
+  std::array<char, 400> buffer{};
+  text.append(buffer.data(), write_number(buffer.data(), buffer.size(), value));
 }
 
 void append_offset(std::string& text, const std::string& indent, const Offset& offset) {
@@ -50,11 +55,16 @@ std::string bvh_text(const Skeleton& skeleton, double frame_time, const Array<fl
   append_number(text, frame_time);
   text += '\n';
   text.reserve(text.size() + 11 * frames.size());
+  constexpr int kLongestFloat = 64;
+  std::string line(frames.row_size() * kLongestFloat, ' ');
   for (int64_t frame = 0; frame < frames.rows(); ++frame) {
+    char* end = line.data();
     for (const float value : frames.row(frame)) {
-      append_number(text, value);
-      text += ' ';
+      char* next = write_short_decimal(end, value);
+      end = next != nullptr ? next : write_number(end, kLongestFloat - 1, value);
+      *end++ = ' ';
     }
+    text.append(line.data(), end);
     text.back() = '\n';
   }
   return text;

@@ -1,7 +1,7 @@
 kinetok_module(kernels
-  SOURCES instruction_set.cpp packed.cpp plain.cpp simd.cpp
+  SOURCES angles.cpp codebook.cpp instruction_set.cpp least_sums.cpp packed.cpp plain.cpp screen.cpp simd.cpp
   USES base
   LIBRARIES hwy::hwy)
 # Register tiles are arrays of vectors, which targets with scalable vectors do not allow. Those CPUs use NEON.
-target_compile_definitions(kinetok_kernels PRIVATE
+target_compile_definitions(kinetok_kernels PUBLIC
   "HWY_DISABLED_TARGETS=(HWY_SVE|HWY_SVE2|HWY_SVE_256|HWY_SVE2_128|HWY_RVV)")

@@ -25,6 +25,10 @@ void nearest_codes(const float* vectors, int64_t count, const Packed& codebook, 
 
 /// `sum[i] += scale * values[i]`.
 void add_scaled(const float* values, int64_t count, float scale, float* sum);
+/// `average[i] += rate * (values[i] - average[i])`.
+void move_towards(const float* values, int64_t count, float rate, float* average);
+/// `out[i] = values[i] / divisor`.
+void divide(const float* values, int64_t count, float divisor, float* out);
 
 /// The same results in scalar code, for CPUs without FMA and for tests.
 void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out);

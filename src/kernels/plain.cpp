@@ -22,6 +22,14 @@ void add_scaled(const float* values, int64_t count, float scale, float* sum) {
   for (int64_t i = 0; i < count; ++i) sum[i] += scale * values[i];
 }
 
+void move_towards(const float* values, int64_t count, float rate, float* average) {
+  for (int64_t i = 0; i < count; ++i) average[i] += rate * (values[i] - average[i]);
+}
+
+void divide(const float* values, int64_t count, float divisor, float* out) {
+  for (int64_t i = 0; i < count; ++i) out[i] = values[i] / divisor;
+}
+
 void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out) {
   for (int64_t row = 0; row < rows.count; ++row) {
     for (int64_t column = 0; column < filter.columns; ++column) {

@@ -10,7 +10,7 @@ constexpr double kPi = std::numbers::pi;
 constexpr double kRadiansPerDegree = kPi / 180;
 
 /// The same angle in [-pi, pi].
-inline double wrap_angle(double radians) { return radians - 2 * kPi * std::round(radians / (2 * kPi)); }
+inline double wrap_angle(double radians) { return radians - 2 * kPi * std::rint(radians * (0.5 / kPi)); }
 
 struct Vec3 {
   std::array<double, 3> at{};
@@ -56,13 +56,13 @@ struct Quat {
   static Quat from_axes(const Vec3& x, const Vec3& y);
 
   Quat inverse() const { return {w, v * -1}; }
-  Vec3 rotate(const Vec3& point) const {
+  [[gnu::always_inline]] Vec3 rotate(const Vec3& point) const {
     const Vec3 twice = cross(v, point) * 2;
     return point + twice * w + cross(v, twice);
   }
 };
 
-inline Quat operator*(const Quat& a, const Quat& b) {
+[[gnu::always_inline]] inline Quat operator*(const Quat& a, const Quat& b) {
   return {a.w * b.w - dot(a.v, b.v), b.v * a.w + a.v * b.w + cross(a.v, b.v)};
 }
 inline double dot(const Quat& a, const Quat& b) { return a.w * b.w + dot(a.v, b.v); }
@@ -106,7 +106,7 @@ struct Transform {
   Transform inverse() const { return {rotation.inverse(), rotation.inverse().rotate(translation) * -1}; }
 };
 
-inline Transform operator*(const Transform& a, const Transform& b) {
+[[gnu::always_inline]] inline Transform operator*(const Transform& a, const Transform& b) {
   return {a.rotation * b.rotation, a.apply(b.translation)};
 }
 

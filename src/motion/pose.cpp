@@ -1,39 +1,56 @@
 #include "motion/pose.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/fail.h"
+#include "kernels/angles.h"
 #include "motion/euler.h"
 
 namespace kinetok {
 namespace {
 
-void write_rotation(const Joint& joint, const Quat& rotation, std::span<float> channels) {
+/// Where a joint's three Euler angles go.
+struct AngleColumns {
   std::array<int, 3> axes{};
   std::array<float*, 3> columns{};
   int count = 0;
-  for (size_t c = 0; c < joint.channels.size(); ++c) {
-    if (!is_rotation(joint.channels[c])) continue;
-    axes[count] = axis_of(joint.channels[c]);
-    columns[count++] = &channels[c];
+
+  AngleColumns(const Joint& joint, std::span<float> channels) {
+    for (size_t c = 0; c < joint.channels.size(); ++c) {
+      if (!is_rotation(joint.channels[c])) continue;
+      axes[count] = axis_of(joint.channels[c]);
+      columns[count++] = &channels[c];
+    }
+    // An axis that the joint lacks goes in the middle, where an angle near zero is far from gimbal lock.
+    if (count < 3) {
+      axes[2] = count == 2 ? axes[1] : (axes[0] + 1) % 3;
+      axes[1] = 3 - axes[0] - axes[2];
+      std::swap(columns[1], columns[2]);
+    }
   }
-  if (count == 0) return;
-  // An axis that the joint lacks goes in the middle, where an angle near zero is far from gimbal lock.
-  if (count < 3) {
-    axes[2] = count == 2 ? axes[1] : (axes[0] + 1) % 3;
-    axes[1] = 3 - axes[0] - axes[2];
-    std::swap(columns[1], columns[2]);
-  }
+};
+
+void write_angles(const EulerSolver& solver, size_t index, const AngleColumns& joint) {
+  const auto& [axes, columns, count] = joint;
   Vec3 previous;
   if (count == 3) previous = Vec3{{*columns[0], *columns[1], *columns[2]}} * kRadiansPerDegree;
-  Vec3 angles = euler_angles(rotation, axes, previous);
+  Vec3 angles = solver.angles(index, previous);
   if (count < 3 && std::abs(angles[1]) > kPi / 2) angles = angles + Vec3{{kPi, 0, kPi}};
   for (int i = 0; i < 3; ++i) {
     if (columns[i] == nullptr) continue;
     const double before = *columns[i] * kRadiansPerDegree;
-    const double degrees = (before + wrap_angle(angles[i] - before)) / kRadiansPerDegree;
-    *columns[i] = static_cast<float>(std::round(degrees * 1e5) / 1e5);  // finer than this is noise, and long to print
+    const double degrees = (count == 3 ? angles[i] : before + wrap_angle(angles[i] - before)) * (1 / kRadiansPerDegree);
+    *columns[i] = static_cast<float>(std::rint(degrees * 1e5) / 1e5);  // finer than this is noise, and long to print
   }
+}
+
+/// Multiplies a quaternion by a turn about the axis of `along`, which `next` and `last` follow.
+[[gnu::always_inline]] inline void turn_about(double sine, double cosine, double& w, double& along, double& next,
+                                              double& last) {
+  const auto turn = [&](double& x, double& y) { y = std::exchange(x, x * cosine - y * sine) * sine + y * cosine; };
+  turn(w, along);
+  turn(last, next);
 }
 
 }  // namespace
@@ -41,22 +58,42 @@ void write_rotation(const Joint& joint, const Quat& rotation, std::span<float> c
 void read_pose(const Skeleton& skeleton, PositionChannels mode, std::span<const float> channels, Pose& pose) {
   pose.resize(skeleton.size());
   const float* value = channels.data();
+  // Positions go through this too, which is cheaper than leaving them out.
+  thread_local std::vector<double> halves;
+  halves.resize(2 * channels.size());
+  const double* sine = halves.data();
+  const double* cosine = sine + channels.size();
+  kernels::half_angles(value, std::ssize(channels), halves.data(), halves.data() + channels.size());
   for (size_t j = 0; j < skeleton.size(); ++j) {
-    Transform local{{}, Vec3::from(skeleton[j].offset.data())};
+    Vec3& translation = pose[j].translation = Vec3::from(skeleton[j].offset.data());
+    double w = 1;
+    double x = 0;
+    double y = 0;
+    double z = 0;
     for (const Channel channel : skeleton[j].channels) {
-      const int axis = axis_of(channel);
-      if (!is_rotation(channel)) {
-        local.translation[axis] = *value + (mode == PositionChannels::kAdd ? local.translation[axis] : 0);
-      } else if (*value != 0) {
-        local.rotation = local.rotation * Quat::about(axis, *value * kRadiansPerDegree);
+      if (channel == Channel::kXRotation) {
+        turn_about(*sine, *cosine, w, x, y, z);
+      } else if (channel == Channel::kYRotation) {
+        turn_about(*sine, *cosine, w, y, z, x);
+      } else if (channel == Channel::kZRotation) {
+        turn_about(*sine, *cosine, w, z, x, y);
+      } else {
+        double& place = translation[axis_of(channel)];
+        place = *value + (mode == PositionChannels::kAdd ? place : 0);
       }
       ++value;
+      ++sine;
+      ++cosine;
     }
-    pose[j] = local;
+    pose[j].rotation = {w, {{x, y, z}}};
   }
 }
 
 void write_pose(const Skeleton& skeleton, PositionChannels mode, const Pose& pose, std::span<float> channels) {
+  thread_local EulerSolver solver;
+  thread_local std::vector<AngleColumns> turning;
+  solver.clear();
+  turning.clear();
   for (size_t j = 0; j < skeleton.size(); ++j) {
     const Joint& joint = skeleton[j];
     for (size_t c = 0; c < joint.channels.size(); ++c) {
@@ -65,9 +102,14 @@ void write_pose(const Skeleton& skeleton, PositionChannels mode, const Pose& pos
       channels[c] =
           static_cast<float>(pose[j].translation[axis] - (mode == PositionChannels::kAdd ? joint.offset[axis] : 0));
     }
-    write_rotation(joint, pose[j].rotation, channels);
+    if (const AngleColumns angles(joint, channels); angles.count > 0) {
+      solver.add(pose[j].rotation, angles.axes);
+      turning.push_back(angles);
+    }
     channels = channels.subspan(joint.channels.size());
   }
+  solver.solve();
+  for (size_t index = 0; index < turning.size(); ++index) write_angles(solver, index, turning[index]);
 }
 
 int subtree_end(const Skeleton& skeleton, int top) {

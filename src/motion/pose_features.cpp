@@ -17,11 +17,18 @@ float* put(float* out, const Vec3& vector) {
 float* put_rotation(const RotationFeature& feature, const Quat& rotation, float* out) {
   return put(put(out, rotation.rotate(feature.along)), rotation.rotate(feature.across));
 }
+
 Quat rotation_from(const RotationFeature& feature, const float* values) {
   const Vec3 along = unit_or(Vec3::from(values), feature.along);
   const Vec3 rough = Vec3::from(values + 3);
-  const Vec3 across = unit_or(rough - along * dot(rough, along), perpendicular(along));
-  return Quat::from_axes(along, across) * Quat::from_axes(feature.along, feature.across).inverse();
+  Vec3 across = unit_or(rough - along * dot(rough, along), {});
+  if (dot(across, across) == 0) across = perpendicular(along);
+  const Vec3 normal = cross(along, across);
+  const Vec3 own_normal = cross(feature.along, feature.across);
+  const auto image = [&](int axis) {
+    return along * feature.along[axis] + across * feature.across[axis] + normal * own_normal[axis];
+  };
+  return Quat::from_axes(image(0), image(1));
 }
 
 FeatureExtractor::FeatureExtractor(const PoseLayout& layout, const Skeleton& skeleton)

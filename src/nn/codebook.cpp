@@ -3,8 +3,10 @@
 #include <torch/utils.h>
 
 #include <cmath>
+#include <numeric>
 
 #include "base/fail.h"
+#include "kernels/kernels.h"
 #include "nn/search.h"
 
 namespace kinetok::nn {
@@ -144,8 +146,50 @@ void EuclideanCodebookImpl::collect_for_kmeans(const torch::Tensor& statistics, 
   births_ = births_.to(embed_.device()) + 1;
 }
 
+/// The least used codes take the drawn vectors, with the count and the sum of a code in even use.
+void EuclideanCodebookImpl::replace_dead_codes(const torch::Tensor& statistics, const torch::Tensor& even_use,
+                                               const torch::Tensor& active) {
+  const torch::Tensor drawn =
+      top_rows(statistics.slice(0, options_.codebook_size + embed_.numel()).view({-1, options_.dim + 1}), draw_count());
+  const auto [use, weakest] = cluster_size_.topk(draw_count(), 0, /*largest=*/false);
+  const torch::Tensor replace = active & (use < even_use * options_.dead_code_ratio) & (drawn.select(1, -1) > 0);
+  cluster_size_.index_copy_(0, weakest, torch::where(replace, even_use, use));
+  embed_avg_.index_copy_(
+      0, weakest,
+      torch::where(replace.unsqueeze(1), drawn.slice(1, 0, -1) * even_use, embed_avg_.index_select(0, weakest)));
+  births_ = births_.to(embed_.device()).scatter_add(0, weakest, replace.to(torch::kLong));
+}
+
+/// `move_codes` as plain loops. With many small codebooks, calling operators costs more than their work.
+void EuclideanCodebookImpl::move_codes_on_cpu(const torch::Tensor& statistics) {
+  const int64_t codes = options_.codebook_size;
+  const std::span counts(statistics.const_data_ptr<float>(), codes);
+  const std::span sizes(cluster_size_.data_ptr<float>(), codes);
+  auto* sums = embed_avg_.data_ptr<float>();
+  const double even_use = std::accumulate(counts.begin(), counts.end(), 0.0) / static_cast<double>(codes);
+  if (even_use <= 0) return;
+  const auto rate = static_cast<float>(1 - options_.decay);
+  kernels::move_towards(counts.data(), codes, rate, sizes.data());
+  kernels::move_towards(counts.data() + codes, embed_.numel(), rate, sums);
+  if (std::ranges::min(sizes) < even_use * options_.dead_code_ratio)
+    replace_dead_codes(statistics, torch::full({}, even_use, statistics.options()), torch::ones({}, torch::kBool));
+
+  const double total = std::accumulate(sizes.begin(), sizes.end(), 0.0);
+  const double share = total / (total + static_cast<double>(codes) * options_.epsilon);
+  auto* embed = embed_.data_ptr<float>();
+  for (int64_t code = 0; code < codes; ++code) {
+    kernels::divide(sums + code * options_.dim, options_.dim,
+                    static_cast<float>((sizes[code] + options_.epsilon) * share), embed + code * options_.dim);
+  }
+}
+
 void EuclideanCodebookImpl::move_codes(const torch::Tensor& statistics, const torch::Tensor& accept) {
   const int64_t codes = options_.codebook_size;
+  if (takes_cpu_path(embed_) && embed_.scalar_type() == torch::kFloat && embed_.is_contiguous() &&
+      embed_avg_.is_contiguous()) {
+    if (accept.item<bool>()) move_codes_on_cpu(statistics);
+    return;
+  }
   const torch::Tensor counts = statistics.slice(0, 0, codes);
   const torch::Tensor sums = statistics.slice(0, codes, codes + embed_.numel()).view_as(embed_);
   const torch::Tensor even_use = counts.mean();
@@ -155,18 +199,7 @@ void EuclideanCodebookImpl::move_codes(const torch::Tensor& statistics, const to
   cluster_size_.lerp_(counts, rate);
   embed_avg_.lerp_(sums, rate);
 
-  if (draw_count() > 0) {
-    const torch::Tensor drawn =
-        top_rows(statistics.slice(0, codes + embed_.numel()).view({-1, options_.dim + 1}), draw_count());
-    // The least used codes take the drawn vectors, with the count and the sum of a code in even use.
-    const auto [use, weakest] = cluster_size_.topk(draw_count(), 0, /*largest=*/false);
-    const torch::Tensor replace = active & (use < even_use * options_.dead_code_ratio) & (drawn.select(1, -1) > 0);
-    cluster_size_.index_copy_(0, weakest, torch::where(replace, even_use, use));
-    embed_avg_.index_copy_(
-        0, weakest,
-        torch::where(replace.unsqueeze(1), drawn.slice(1, 0, -1) * even_use, embed_avg_.index_select(0, weakest)));
-    births_ = births_.to(embed_.device()).scatter_add(0, weakest, replace.to(torch::kLong));
-  }
+  if (draw_count() > 0) replace_dead_codes(statistics, even_use, active);
 
   const torch::Tensor total = cluster_size_.sum();
   const torch::Tensor smoothed =

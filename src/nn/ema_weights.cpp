@@ -61,6 +61,7 @@ void EmaWeights::update() {
   for (Codes& codes : codebooks_) {
     torch::Tensor& shadow = shadow_[codes.prefix + "embed"];
     const torch::Tensor& births = codes.codebook->births_;
+    if (births.is_same(codes.births)) continue;  // a codebook makes a new tensor whenever it may have placed codes
     const torch::Tensor placed_anew = (births != codes.births.to(births.device())).to(shadow.device());
     torch::where_out(shadow, placed_anew.unsqueeze(1), codes.codebook->codes().to(shadow.options()), shadow);
     codes.births = births;

@@ -45,13 +45,16 @@ class ResidualStackImpl::Walk {
     const auto zoom = zooms_.find(layer.group);
     return zoom == zooms_.end() ? layer.scale : layer.scale * zoom->second;
   }
-  torch::Tensor seen(const Layer& layer) const {
-    return residual.index_select(1, layer.columns.to(torch::kLong)) / size(layer);
+  /// Makes `layer` the one that the next calls are about.
+  void enter(const Layer& layer) {
+    columns = layer.columns.to(torch::kLong);
+    size_ = size(layer);
   }
+  torch::Tensor seen() const { return residual.index_select(1, columns) / size_; }
   /// Returns what it took from the layer's columns.
-  torch::Tensor subtract(const Layer& layer, const torch::Tensor& codes) {
-    torch::Tensor values = codes * size(layer);
-    residual.index_add_(1, layer.columns.to(torch::kLong), values, -1);
+  torch::Tensor subtract(const torch::Tensor& codes) {
+    torch::Tensor values = codes * size_;
+    residual.index_add_(1, columns, values, -1);
     return values;
   }
   void zoom(const Layer& layer, const torch::Tensor& ids) {
@@ -62,8 +65,10 @@ class ResidualStackImpl::Walk {
   }
 
   torch::Tensor residual;
+  torch::Tensor columns;
 
  private:
+  torch::Tensor size_;
   std::map<int64_t, torch::Tensor> zooms_;
 };
 
@@ -94,16 +99,23 @@ void ResidualStackImpl::fit(const torch::Tensor& vectors) {
   for (const Layer& layer : layers_) {
     QuantizerImpl& quantizer = *layer.quantizer;
     const torch::Tensor pool = torch::tensor(columns_of(column_groups_, layer.group)).to(vectors.device());
-    const auto lengths = [&] { return walk.residual.index_select(1, pool).norm(2, 1, /*keepdim=*/true) + least; };
+    const auto pooled = [&] {
+      return pool.size(0) == walk.residual.size(1) ? walk.residual : walk.residual.index_select(1, pool);
+    };
+    const auto lengths = [&] { return pooled().norm(2, 1, /*keepdim=*/true) + least; };
     // The mean distance is what counts, so a long residual weighs by its length and not by its square.
-    const torch::Tensor left = (walk.residual.index_select(1, pool).square() / lengths()).sum(0);
+    const torch::Tensor left = lengths().reciprocal().t().mm(pooled().square()).view(-1);
     layer.columns.copy_(std::get<0>(pool.index_select(0, std::get<1>(left.topk(quantizer.dim()))).sort()));
-    layer.scale.copy_(walk.seen(layer).mul(layer.scale).square().mean().sqrt().clamp_min(least));
-    quantizer.fit(walk.seen(layer));
-    layer.scale.mul_(best_scale(quantizer, walk.seen(layer).slice(0, 0, 2048)));
+    const auto seen = [&] {
+      walk.enter(layer);
+      return walk.seen();
+    };
+    layer.scale.copy_(seen().mul(layer.scale).square().mean().sqrt().clamp_min(least));
+    quantizer.fit(seen());
+    layer.scale.mul_(best_scale(quantizer, seen().slice(0, 0, 2048)));
 
-    const torch::Tensor ids = quantizer.encode(walk.seen(layer));
-    walk.subtract(layer, quantizer.decode(ids));
+    const torch::Tensor ids = quantizer.encode(seen());
+    walk.subtract(quantizer.decode(ids));
     if (!layer.gains.defined()) continue;
     const torch::Tensor logs = (lengths() / walk.size(layer)).log().view(-1);
     const torch::Tensor sums = torch::zeros_like(layer.gains).index_add_(0, ids, logs - logs.mean());
@@ -120,9 +132,10 @@ Quantized ResidualStackImpl::forward(const torch::Tensor& x, const BatchInfo& in
   std::vector<torch::Tensor> ids;
   std::vector<torch::Tensor> losses;
   for (const Layer& layer : layers_) {
-    const Quantized step = layer.quantizer->forward(walk.seen(layer), info);
-    const torch::Tensor values = walk.subtract(layer, step.values);
-    sum.index_add_(1, layer.columns.to(torch::kLong), counts.defined() ? values * (counts > std::ssize(ids)) : values);
+    walk.enter(layer);
+    const Quantized step = layer.quantizer->forward(walk.seen(), info);
+    const torch::Tensor values = walk.subtract(step.values);
+    sum.index_add_(1, walk.columns, counts.defined() ? values * (counts > std::ssize(ids)) : values);
     walk.zoom(layer, step.ids);
     ids.push_back(step.ids);
     losses.push_back(step.loss);
@@ -138,8 +151,9 @@ torch::Tensor ResidualStackImpl::encode(const torch::Tensor& x, int64_t levels) 
   Walk walk(x);
   std::vector<torch::Tensor> ids;
   for (const Layer& layer : std::span(layers_).first(levels == 0 ? layers_.size() : levels)) {
-    ids.push_back(layer.quantizer->encode(walk.seen(layer)));
-    walk.subtract(layer, layer.quantizer->decode(ids.back()));
+    walk.enter(layer);
+    ids.push_back(layer.quantizer->encode(walk.seen()));
+    walk.subtract(layer.quantizer->decode(ids.back()));
     walk.zoom(layer, ids.back());
   }
   Shape shape = x.sizes().vec();
@@ -156,7 +170,8 @@ torch::Tensor ResidualStackImpl::decode(const torch::Tensor& ids) {
   Walk walk(torch::zeros(shape, ids.options().dtype(torch::kFloat)));
   for (int64_t level = 0; level < ids.size(-1); ++level) {
     const torch::Tensor own = ids.select(-1, level).reshape(-1);
-    walk.subtract(layers_[level], -layers_[level].quantizer->decode(own));
+    walk.enter(layers_[level]);
+    walk.subtract(-layers_[level].quantizer->decode(own));
     walk.zoom(layers_[level], own);
   }
   return walk.residual.view(shape);

@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "kernels/codebook.h"
 #include "kernels/kernels.h"
 
 namespace kinetok::nn {
@@ -25,8 +26,7 @@ torch::Tensor search_codes(const torch::Tensor& vectors, const torch::Tensor& co
   const int64_t width = codes.size(1);
   if (takes_cpu_path(vectors)) {
     const torch::Tensor dense = vectors.contiguous();
-    auto packed = kernels::pack_codebook(codes.contiguous().const_data_ptr<float>(), codes.size(0), width);
-    if (!lengths) std::fill_n(packed.start.begin(), codes.size(0), 0.0F);
+    const kernels::Codebook codebook(codes.contiguous().const_data_ptr<float>(), codes.size(0), width, lengths);
     const torch::Tensor ids = torch::empty({dense.size(0)}, torch::kInt);
     const float* in = dense.const_data_ptr<float>();
     auto* out = ids.data_ptr<int32_t>();
@@ -35,7 +35,7 @@ torch::Tensor search_codes(const torch::Tensor& vectors, const torch::Tensor& co
     at::TensorIterator::borrowing_nullary_op(ids).for_each(
         [&](char** data, const int64_t* /*strides*/, int64_t count, int64_t /*one*/) {
           auto* part = reinterpret_cast<int32_t*>(data[0]);
-          kernels::nearest_codes(in + (part - out) * width, count, packed, part);
+          codebook.find(in + (part - out) * width, count, part);
         },
         /*grain_size=*/48);
     return ids.to(torch::kLong);

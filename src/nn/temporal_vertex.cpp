@@ -1,21 +1,25 @@
 #include "kinetok/nn/temporal_vertex.h"
 
+#include <ATen/autocast_mode.h>
 #include <torch/nn/modules/activation.h>
 #include <torch/nn/modules/conv.h>
 
 #include "base/fail.h"
+#include "nn/row_convolution.h"
 #include "nn/search.h"
 
 namespace kinetok::nn {
 namespace {
 
 constexpr int64_t kReceptiveField = 8;
+constexpr double kNegativeSlope = 0.2;
 
 torch::nn::Sequential conv_stack(const std::vector<torch::nn::Conv1dOptions>& convolutions) {
   torch::nn::Sequential layers;
   for (const auto& options : convolutions) {
     if (!layers->is_empty())
-      layers->push_back(torch::nn::LeakyReLU(torch::nn::LeakyReLUOptions().negative_slope(0.2).inplace(true)));
+      layers->push_back(
+          torch::nn::LeakyReLU(torch::nn::LeakyReLUOptions().negative_slope(kNegativeSlope).inplace(true)));
     layers->push_back(torch::nn::Conv1d(options));
   }
   return layers;
@@ -25,28 +29,19 @@ torch::nn::Conv1dOptions two_taps(int64_t width, int64_t dilation) {
   return torch::nn::Conv1dOptions(width, width, 2).dilation(dilation);
 }
 
-/// A convolution over [T * B, C], time first, where a shift in time is a contiguous range of rows.
-torch::Tensor convolve_rows(const torch::nn::Conv1dImpl& conv, const torch::Tensor& rows, int64_t batch) {
-  const int64_t shift = conv.options.dilation()->front() * batch;
-  const std::vector<torch::Tensor> taps = conv.weight.permute({2, 1, 0}).contiguous().unbind();
-  const int64_t count = rows.size(0) - (std::ssize(taps) - 1) * shift;
-  torch::Tensor out = conv.bias;
-  for (int64_t tap = 0; tap < std::ssize(taps); ++tap) {
-    out = torch::addmm(out, taps.size() == 1 ? rows : rows.narrow(0, tap * shift, count), taps[tap]);
-  }
-  return out;
-}
-
 /// [B, T, C] to [B, T, C'], with zeros before the first frame.
 torch::Tensor run_causal(torch::nn::Sequential& layers, const torch::Tensor& x) {
-  if (!takes_cpu_path(x))
+  if (!takes_cpu_path(x) || at::autocast::is_autocast_enabled(at::kCPU))
     return layers->forward(torch::constant_pad_nd(x.transpose(1, 2), {kReceptiveField - 1, 0})).transpose(1, 2);
-  // On the CPU, matrix products beat the convolution library at these sizes.
+  // On the CPU, matrix products beat the convolution library at these sizes. Rows are [T * B, C], so that a shift in
+  // time is a range of them.
   const int64_t batch = x.size(0);
-  torch::Tensor rows = torch::constant_pad_nd(x.transpose(0, 1), {0, 0, 0, 0, kReceptiveField - 1, 0}).flatten(0, 1);
-  for (torch::nn::AnyModule& layer : *layers) {
-    const auto* conv = layer.ptr()->as<torch::nn::Conv1d>();
-    rows = conv != nullptr ? convolve_rows(*conv, rows, batch) : layer.forward(rows);
+  torch::Tensor rows =
+      torch::cat({x.new_zeros({kReceptiveField - 1, batch, x.size(2)}), x.transpose(0, 1)}).flatten(0, 1);
+  for (size_t i = 0; i < layers->size(); i += 2) {
+    const auto& conv = layers->at<torch::nn::Conv1dImpl>(i);
+    rows = convolve_rows(rows, conv.weight, conv.bias, conv.options.dilation()->front() * batch,
+                         i + 1 < layers->size() ? kNegativeSlope : 1);
   }
   return rows.view({x.size(1), batch, rows.size(1)}).transpose(0, 1);
 }

@@ -22,9 +22,8 @@ Quantized VectorQuantizationImpl::forward(const torch::Tensor& x, const BatchInf
   inner = inner.to(codebook_->codes().scalar_type());
   Quantized result = codebook_(inner, info);
   if (is_training()) {
-    const torch::Tensor gap = inner - result.values;
-    result.values = inner - gap.detach();
-    const torch::Tensor squared = (gap * gap).mean(-1);
+    const torch::Tensor squared = torch::mse_loss(inner, result.values, at::Reduction::None).mean(-1);
+    if (inner.requires_grad()) result.values = inner - (inner.detach() - result.values);
     result.loss = info.mask.defined() ? (squared * info.mask).sum() / info.mask.sum().clamp_min(1) : squared.mean();
     if (commitment_weight_ != 1) result.loss = result.loss * commitment_weight_;
   }
@@ -42,7 +41,8 @@ torch::Tensor VectorQuantizationImpl::decode(const torch::Tensor& ids) {
 }
 
 ResidualVectorQuantizationImpl::ResidualVectorQuantizationImpl(const ResidualVectorQuantizationOptions& options)
-    : commit_all_levels_(options.commit_all_levels) {
+    : commit_all_levels_(options.commit_all_levels),
+      projects_(options.level.codebook.dim != 0 && options.level.codebook.dim != options.level.dim) {
   if (options.levels < 1) fail_usage("ResidualVectorQuantization: expected at least 1 level, found ", options.levels);
   const auto list = register_module("layers", torch::nn::ModuleList());
   for (int64_t level = 0; level < options.levels; ++level) list->push_back(layers_.emplace_back(options.level));
@@ -68,7 +68,10 @@ Quantized ResidualVectorQuantizationImpl::forward(const torch::Tensor& x, const 
     losses.push_back(step.loss);
     // An uninitialised level passes everything through, and leaves the later ones nothing to learn from.
     if (level + 1 == levels || !layers_[level]->codebook()->initialized()) break;
-    residual = residual - (commit_all_levels_ ? step.values.detach() : step.values);
+    // Without a projection, the straight-through gradient cancels the residual's own, and neither need be traced.
+    residual = commit_all_levels_ ? residual - step.values.detach()
+               : projects_        ? residual - step.values
+                                  : residual.detach() - step.values.detach();
   }
 
   ids.resize(levels, ids.back());

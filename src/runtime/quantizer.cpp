@@ -1,8 +1,9 @@
 #include "runtime/quantizer.h"
 
-#include <tuple>
+#include <array>
+#include <numeric>
 
-#include "kernels/kernels.h"
+#include "runtime/table_beam.h"
 
 namespace kinetok {
 namespace {
@@ -24,13 +25,6 @@ int32_t id_from_digits(const Level& level, const float* seen) {
   return id;
 }
 
-/// In double precision, in which the squares of finite floats cannot overflow.
-double squared_length(const float* values, int64_t count) {
-  double sum = 0;
-  for (int64_t k = 0; k < count; ++k) sum += static_cast<double>(values[k]) * values[k];
-  return sum;
-}
-
 /// The best partial choices for one latent. A path is its residual, then its zooms.
 class Beam {
  public:
@@ -46,27 +40,13 @@ class Beam {
     for (int64_t level = 0; level < level_count_; ++level) extend(quantizer_.levels[level]);
     for (int64_t level = level_count_ - 1, path = 0; level >= 0; --level) {
       ids[level] = history_[level * size_ + path].id;
-      path = history_[level * size_ + path].parent;
+      path = history_[level * size_ + path].row;
     }
     return paths_.data();
   }
 
  private:
-  struct Choice {
-    double cost = 0;
-    int32_t parent = 0;
-    int32_t id = 0;
-
-    bool operator<(const Choice& other) const {
-      return std::tie(cost, parent, id) < std::tie(other.cost, other.parent, other.id);
-    }
-  };
-
-  void offer(const Choice& choice) {
-    if (std::ssize(best_) == size_ && !(choice < best_.back())) return;
-    best_.insert(std::upper_bound(best_.begin(), best_.end(), choice), choice);
-    if (std::ssize(best_) > size_) best_.pop_back();
-  }
+  void offer(const kernels::Pick& pick) { kernels::offer(pick, size_, best_); }
 
   /// Offers the rounded code, and those that differ from it by one step of one digit.
   void offer_digits(const Level& level, const float* seen, int32_t path, double weight) {
@@ -91,27 +71,25 @@ class Beam {
   void extend(const Level& level) {
     const int64_t count = std::ssize(costs_);
     const int64_t width = level.width();
-    const int64_t codes = level.distances.columns;
     const auto zooms = [&](int64_t path) { return &paths_[path * step_ + quantizer_.width]; };
     seen_.resize(count * width);
-    scores_.resize(count * codes);
     for (int64_t path = 0; path < count; ++path) {
       if (level.columns.empty()) std::copy_n(&paths_[path * step_], width, &seen_[path * width]);
       look(level, &paths_[path * step_], zooms(path), &seen_[path * width]);
     }
-    if (codes > 0) kernels::convolve({seen_.data(), count, width}, level.distances, 1, scores_.data());
     best_.clear();
+    rows_.clear();
     for (int32_t path = 0; path < count; ++path) {
       const double size = level.scale * zooms(path)[level.group];
-      if (codes == 0) offer_digits(level, &seen_[path * width], path, size * size);
-      for (int32_t id = 0; id < codes; ++id)
-        offer({costs_[path] + 2 * size * size * scores_[path * codes + id], path, id});
+      if (!level.digits.empty()) offer_digits(level, &seen_[path * width], path, size * size);
+      rows_.push_back({costs_[path], 2 * size * size});
     }
+    if (level.digits.empty()) level.distances.cheapest(seen_.data(), rows_, size_, best_);
     next_.resize(best_.size() * step_);
     costs_.clear();
-    for (const Choice& choice : best_) {
+    for (const kernels::Pick& choice : best_) {
       float* path = &next_[costs_.size() * step_];
-      std::copy_n(&paths_[choice.parent * step_], step_, path);
+      std::copy_n(&paths_[choice.row * step_], step_, path);
       level.subtract(choice.id, 1, path, path + quantizer_.width);
       costs_.push_back(choice.cost);
     }
@@ -127,13 +105,23 @@ class Beam {
   std::vector<float> paths_;
   std::vector<float> next_;
   std::vector<float> seen_;
-  std::vector<float> scores_;
   std::vector<double> costs_;
-  std::vector<Choice> best_;
-  std::vector<Choice> history_;  // [levels, size]
+  std::vector<kernels::RowCost> rows_;
+  std::vector<kernels::Pick> best_;
+  std::vector<kernels::Pick> history_;  // [levels, size]
 };
 
 }  // namespace
+
+double squared_length(const float* values, int64_t count) {
+  std::array<double, 8> sums{};  // apart, so that they overlap
+  int64_t k = 0;
+  for (; k + 8 <= count; k += 8) {
+    for (int lane = 0; lane < 8; ++lane) sums[lane] += static_cast<double>(values[k + lane]) * values[k + lane];
+  }
+  for (; k < count; ++k) sums[0] += static_cast<double>(values[k]) * values[k];
+  return std::accumulate(sums.begin(), sums.end(), 0.0);
+}
 
 void Level::subtract(int32_t id, float sign, float* latent, float* zooms) const {
   const int64_t count = width();
@@ -165,8 +153,8 @@ void Quantizer::encode(float* latents, int64_t count, int64_t level_count, int32
       if (!level.digits.empty()) chosen[row] = id_from_digits(level, &seen[row * own]);
     }
     if (level.digits.empty()) {
-      kernels::nearest_codes(own > 0 ? seen.data() : latents, count,
-                             level.choice.columns > 0 ? level.choice : level.distances, chosen.data());
+      (level.choice.size() > 0 ? level.choice : level.distances)
+          .find(own > 0 ? seen.data() : latents, count, chosen.data());
     }
     for (int64_t row = 0; row < count; ++row) {
       ids[row * level_count + index] = chosen[row];
@@ -178,6 +166,11 @@ void Quantizer::encode(float* latents, int64_t count, int64_t level_count, int32
 void Quantizer::search(float* latents, int64_t count, int64_t level_count, int64_t beam, int32_t* ids) const {
   if (beam <= 1) {
     encode(latents, count, level_count, ids);
+    return;
+  }
+  if (TableBeam::suits(*this)) {
+    std::call_once(tables->made, [&] { tables->beam = std::make_shared<const TableBeam>(*this); });
+    tables->beam->search(*this, latents, count, level_count, beam, ids);
     return;
   }
   const std::vector<float> inputs(latents, latents + count * width);

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <memory>
+#include <mutex>
 #include <vector>
 
-#include "kernels/packed.h"
+#include "kernels/codebook.h"
 #include "kinetok/base/array.h"
 
 namespace kinetok {
@@ -27,9 +29,9 @@ struct Level {
   int64_t group = 0;
   std::vector<float> gains;  // for each code, what it multiplies the zoom by; or empty
 
-  Array<float> codes;         // [count, width]; empty if there are digits
-  kernels::Packed distances;  // from `pack_codebook`
-  kernels::Packed choice;     // if the chosen code is not simply the nearest, the score that is least for it
+  Array<float> codes;  // [count, width]; empty if there are digits
+  kernels::Codebook distances;
+  kernels::Codebook choice;  // empty if the chosen code is the nearest
   std::vector<Digit> digits;
 
   int64_t width() const { return digits.empty() ? codes.shape()[1] : std::ssize(digits); }
@@ -37,11 +39,22 @@ struct Level {
   void subtract(int32_t id, float sign, float* latent, float* zooms) const;
 };
 
+/// In double precision, in which the squares of finite floats cannot overflow.
+double squared_length(const float* values, int64_t count);
+
+class TableBeam;
+
 /// Levels that each quantize what the ones before them left.
 struct Quantizer {
   int64_t width = 0;  // of a latent
   int64_t groups = 1;
   std::vector<Level> levels;
+  /// Made by the first search that needs them.
+  struct Tables {
+    std::once_flag made;
+    std::shared_ptr<const TableBeam> beam;
+  };
+  std::unique_ptr<Tables> tables = std::make_unique<Tables>();
 
   /// Greedy. Writes [count, level_count] ids, and leaves the residuals in `latents`.
   void encode(float* latents, int64_t count, int64_t level_count, int32_t* ids) const;

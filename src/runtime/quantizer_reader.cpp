@@ -20,11 +20,8 @@ int64_t read_table(const std::string& tensor, const std::string& search, int64_t
     const double length = std::max(std::sqrt(squared), 1e-12);  // a square root is exact on every machine
     for (float& value : codes.row(id)) value = static_cast<float>(value / length);
   }
-  level.distances = kernels::pack_codebook(codes.data(), codes.rows(), width);
-  if (search != "nearest") {
-    level.choice = level.distances;
-    std::fill_n(level.choice.start.begin(), codes.rows(), 0.0F);
-  }
+  level.distances = {codes.data(), codes.rows(), width};
+  if (search != "nearest") level.choice = {codes.data(), codes.rows(), width, /*lengths=*/false};
   return codes.rows();
 }
 

@@ -17,7 +17,7 @@ target_include_directories(kinetok_train_support PRIVATE ${CMAKE_CURRENT_BINARY_
 
 kinetok_module(train TORCH
   SOURCES
-    architecture.cpp bench.cpp checkpoint.cpp codec_data.cpp codec_task.cpp demo.cpp device.cpp
+    architecture.cpp bench.cpp bench_quantizer.cpp checkpoint.cpp codec_data.cpp codec_task.cpp demo.cpp device.cpp
     feature_statistics.cpp frame_loss.cpp linear_fit.cpp optimizer.cpp run.cpp stack_builder.cpp stepper.cpp
     strided.cpp tensors.cpp torch_engine.cpp trainer.cpp window_source.cpp
     lift_errors.cpp lift_model.cpp lift_task.cpp lift_tools.cpp lift_whitening.cpp

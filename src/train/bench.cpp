@@ -1,39 +1,22 @@
 #include <ATen/Parallel.h>
 #include <torch/utils.h>
 
-#include <chrono>
-
 #include "base/thread_pool.h"
 #include "clips/array_representation.h"
 #include "kernels/instruction_set.h"
 #include "runtime/network.h"
+#include "train/bench_quantizer.h"
 #include "train/codec_task.h"
 #include "train/commands.h"
 #include "train/device.h"
 #include "train/stepper.h"
+#include "train/stopwatch.h"
 #include "train/tensors.h"
 
 namespace kinetok::train {
 namespace {
 
 constexpr int64_t kBenchFrames = 20'000;
-
-template <class Work>
-double seconds_of(const Work& work) {
-  const auto began = std::chrono::steady_clock::now();
-  work();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - began).count();
-}
-
-/// After one run to warm up.
-template <class Work>
-double median_seconds(int runs, const Work& work) {
-  work();
-  std::vector<double> times(runs);
-  for (double& time : times) time = seconds_of(work);
-  std::ranges::sort(times);
-  return times[runs / 2];
-}
 
 Config bench_config(const std::string& shape) {
   // Features, latent width, codes, levels, batch, window.
@@ -107,9 +90,9 @@ Json run_bench(const std::string& shape, const Json& flags) {
 
   ModelFile file = task->describe();
   store_state(nn::state_of(*task->model()), "", file.tensors);
-  // LibTorch's idle threads poll for a while, and would take CPU time from the runtime's.
-  std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  let_torch_threads_sleep();
   time_inference(Network::build(file), config, clip, result);
+  result.update(bench_quantizer(config, device));
   return result;
 }
 

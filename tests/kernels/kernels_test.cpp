@@ -1,6 +1,10 @@
 #include "kernels/kernels.h"
 
+#include <numbers>
+
+#include "kernels/angles.h"
 #include "kernels/instruction_set.h"
+#include "kernels/least_sums.h"
 #include "support/support.h"
 
 namespace kinetok::test {
@@ -64,6 +68,48 @@ TEST_P(Kernels, TiesGoToTheLowestIndex) {
   int32_t id = -1;
   nearest_codes(codes.row(199).data(), 1, pack_codebook(codes.data(), 200, 5), &id);
   EXPECT_EQ(id, 29);
+}
+
+TEST_P(Kernels, AnglesAgreeWithTheCLibrary) {
+  constexpr int64_t kCount = 1001;
+  Array<float> degrees = random_array({kCount}, 7, 1000);
+  for (int i = 0; i < 17; ++i) degrees.data()[i] = 90 * static_cast<float>(i - 8);
+  degrees.data()[900] = 3e38F;
+  std::vector<double> sines(kCount);
+  std::vector<double> cosines(kCount);
+  std::vector<double> radians(kCount);
+  half_angles(degrees.data(), kCount, sines.data(), cosines.data());
+  arc_tangents(sines.data(), cosines.data(), kCount, radians.data());
+  for (int64_t i = 0; i < kCount; ++i) {
+    const double half = std::remainder(static_cast<double>(degrees.data()[i]), 720) * std::numbers::pi / 360;
+    EXPECT_NEAR(sines[i], std::sin(half), 2e-15);
+    EXPECT_NEAR(cosines[i], std::cos(half), 2e-15);
+    EXPECT_NEAR(radians[i], std::atan2(sines[i], cosines[i]), 1e-11);
+  }
+}
+
+TEST_P(Kernels, LeastSumsAreThoseOfAFullSort) {
+  auto table = random_array({16, 48}, 8);
+  for (float& value : table.values()) value = std::round(8 * value);  // many ties
+  const std::vector<float> offsets{0, 1, 0};
+  for (const int64_t count : {0, 1, 3, 5}) {
+    std::vector<const float*> terms;
+    std::vector<Pick> all;
+    for (int32_t row = 0; row < 3; ++row) {
+      for (int64_t i = 0; i < count; ++i) terms.push_back(table.row(row * count + i).data());
+      for (int32_t id = 0; id < 48; ++id) {
+        all.push_back({table.row(15)[id] + offsets[row], row, id});
+        for (int64_t i = 0; i < count; ++i) all.back().cost += terms[row * count + i][id];
+      }
+    }
+    std::sort(all.begin(), all.end());
+    for (const int64_t keep : {144, 50, 4, 1}) {
+      std::vector<Pick> picks;
+      least_sums(table.row(15).data(), terms, offsets, 48, keep, picks);
+      all.resize(keep);
+      EXPECT_TRUE(picks == all) << count << " terms, keeping " << keep;
+    }
+  }
 }
 
 INSTANTIATE_TEST_SUITE_P(On, Kernels, testing::ValuesIn(instruction_sets()),

@@ -54,7 +54,10 @@ TEST(Euler, EveryOrderFollowsCurvesThroughGimbalLockAndWholeTurns) {
       const auto compose = [&](const Vec3& a) {
         return Quat::about(axes[0], a[0]) * Quat::about(axes[1], a[1]) * Quat::about(axes[2], a[2]);
       };
-      previous = euler_angles(compose(angles), axes, previous);
+      EulerSolver solver;
+      solver.add(compose(angles), axes);
+      solver.solve();
+      previous = solver.angles(0, previous);
       ASSERT_LT(half_angle_sine(compose(previous), compose(angles)), 1e-6);
       ASSERT_LT(norm(previous - angles), 0.05) << t;
     }

@@ -1,5 +1,6 @@
 #include "runtime/quantizer.h"
 
+#include "runtime/table_beam.h"
 #include "support/support.h"
 
 namespace kinetok::test {
@@ -17,7 +18,7 @@ Quantizer made_quantizer(const std::string& kind) {
       continue;
     }
     level.codes = random_array({9, kind == "whole" ? 5 : 3}, index, 0.6F);
-    level.distances = kernels::pack_codebook(level.codes.data(), 9, level.codes.row_size());
+    level.distances = {level.codes.data(), 9, level.codes.row_size()};
     for (int id = 0; kind == "narrow" && id < 9; ++id) level.gains.push_back(0.7F + 0.05F * static_cast<float>(id));
   }
   return quantizer;
@@ -47,6 +48,40 @@ TEST(Beam, IsNeverWorseThanGreedyAndMostlyBetter) {
         better += searched[row] < greedy[row] - 1e-6 ? 1 : 0;
       }
       EXPECT_GT(better, beam == 2 ? 10 : 60) << kind;
+    }
+  }
+}
+
+TEST(Beam, ByTablesFindsWhatScoringEachPathFinds) {
+  constexpr int64_t kRows = 101;
+  constexpr int64_t kWidth = 48;
+  Quantizer tabled{.width = kWidth};
+  Quantizer direct{.width = kWidth};
+  for (int index = 0; index < 6; ++index) {
+    Level level{.codes = random_array({32, kWidth}, index, 0.3F)};
+    std::ranges::copy(level.codes.row(2), level.codes.row(5).begin());  // a tie, which the tables cannot settle
+    level.distances = {level.codes.data(), 32, kWidth};
+    tabled.levels.push_back(level);
+    for (int32_t column = 0; column < kWidth; ++column) level.columns.push_back(column);
+    direct.levels.push_back(level);
+  }
+  ASSERT_TRUE(TableBeam::suits(tabled));
+  ASSERT_FALSE(TableBeam::suits(direct));
+  for (const int64_t levels : {1, 6}) {
+    const auto distances = [&](const Quantizer& quantizer, int64_t beam, int64_t chunk) {
+      Array<float> residuals = random_array({kRows, kWidth}, 78);
+      Tokens ids({kRows, levels});
+      for (int64_t row = 0; row < kRows; row += chunk)
+        quantizer.search(residuals.row(row).data(), chunk, levels, beam, ids.row(row).data());
+      std::vector<double> squares(kRows);
+      for (int64_t row = 0; row < kRows; ++row) squares[row] = squared_length(residuals.row(row).data(), kWidth);
+      return squares;
+    };
+    for (const int64_t beam : {2, 4, 50}) {
+      const std::vector<double> found = distances(tabled, beam, kRows);
+      EXPECT_THAT(found, testing::Pointwise(testing::DoubleNear(1e-4), distances(direct, beam, kRows)));
+      EXPECT_THAT(found, testing::Pointwise(testing::Le(), distances(tabled, 1, kRows)));
+      EXPECT_EQ(found, distances(tabled, beam, 1));
     }
   }
 }

@@ -75,7 +75,9 @@ class EuclideanCodebookImpl : public torch::nn::Module {
   void gather(const torch::Tensor& vectors, const torch::Tensor& ids, const BatchInfo& info);
   torch::Tensor take_statistics(const dist::Group& group);
   void collect_for_kmeans(const torch::Tensor& statistics, dist::Group& group);
+  void replace_dead_codes(const torch::Tensor& statistics, const torch::Tensor& even_use, const torch::Tensor& active);
   void move_codes(const torch::Tensor& statistics, const torch::Tensor& accept);
+  void move_codes_on_cpu(const torch::Tensor& statistics);
 
   CodebookOptions options_;
   torch::Tensor inited_;

@@ -58,6 +58,7 @@ class ResidualVectorQuantizationImpl : public torch::nn::Module {
   int64_t level_count(int64_t requested) const;
 
   bool commit_all_levels_;
+  bool projects_;
   std::vector<VectorQuantization> layers_;
 };
 

@@ -1,0 +1,488 @@
+// Highway compiles this file once for each instruction set, and picks one at run time.
+#include "kernels/screen.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "kernels/screen.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace kinetok::kernels {  // NOLINT(modernize-concat-nested-namespaces): the inner name is a macro
+namespace HWY_NAMESPACE {
+namespace {
+
+#if HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Words = hn::RebindToSigned<Floats>;
+using Shorts = hn::Repartition<int16_t, Floats>;
+using Vector = hn::Vec<Floats>;
+
+constexpr int64_t kLanes = hn::MaxLanes(Floats());
+constexpr int kTileRows = 4;
+constexpr int64_t kTileCodes = 4 * kLanes;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+constexpr float kRounding = 0x1p-24F;
+
+/// Unsigned bytes times signed ones, added in pairs. Highway has this only from 1.0.6 on.
+HWY_INLINE hn::Vec<Shorts> multiply_pairs(hn::Vec<Words> unsigned_bytes, hn::Vec<Words> signed_bytes) {
+#if HWY_TARGET == HWY_AVX2
+  return {_mm256_maddubs_epi16(unsigned_bytes.raw, signed_bytes.raw)};  // NOLINT(portability-simd-intrinsics)
+#else
+  return {_mm512_maddubs_epi16(unsigned_bytes.raw, signed_bytes.raw)};  // NOLINT(portability-simd-intrinsics)
+#endif
+}
+
+HWY_INLINE float sum_of(Vector v) { return hn::GetLane(hn::SumOfLanes(Floats(), v)); }
+HWY_INLINE float largest_of(Vector v) { return hn::GetLane(hn::MaxOfLanes(Floats(), v)); }
+HWY_INLINE hn::Vec<Words> load_words(const uint32_t* words) {
+  return hn::BitCast(Words(), hn::Load(hn::RebindToUnsigned<Floats>(), words));
+}
+HWY_INLINE void store_words(hn::Vec<Words> v, uint32_t* words) {
+  hn::Store(hn::BitCast(hn::RebindToUnsigned<Floats>(), v), hn::RebindToUnsigned<Floats>(), words);
+}
+
+/// Quantizes the kLanes codes from `first` on, which lie in the low or the high halves of their words.
+void quantize_codes(const Packed& packed, int64_t first, Screen& screen) {
+  const Floats d;
+  const Words w;
+  const float* terms = packed.weights.data() + packed.index(0, first);
+  const auto real = hn::FirstN(d, std::min(kLanes, packed.columns - first));
+  const auto centred = [&](int64_t k) HWY_ATTR {
+    if (k >= packed.depth) return hn::Zero(d);
+    return hn::IfThenElseZero(real, hn::Sub(hn::Neg(hn::Load(d, terms + k * kPanel)), hn::Set(d, screen.mean[k])));
+  };
+  Vector scale = hn::Set(d, 1e-30F);
+  Vector along_mean = hn::Zero(d);
+  Vector along_size = hn::Zero(d);
+  Vector length = hn::Zero(d);
+  for (int64_t run = 0; run < packed.depth; run += kScreenRun) {
+    Vector squares = hn::Zero(d);
+    for (int64_t k = run; k < std::min(run + kScreenRun, packed.depth); ++k) {
+      const Vector value = centred(k);
+      const Vector term = hn::Load(d, terms + k * kPanel);
+      const Vector product = hn::Mul(value, hn::Set(d, screen.mean[k]));
+      squares = hn::MulAdd(value, value, squares);
+      length = hn::MulAdd(term, term, length);
+      along_mean = hn::Add(along_mean, product);
+      along_size = hn::Add(along_size, hn::Abs(product));
+      scale = hn::Max(scale, hn::Mul(hn::Abs(value), hn::Set(d, 1 / kLargestCodeDigit)));
+    }
+    // The least scale keeps a run whose squares underflow short too.
+    scale = hn::Max(scale, hn::Mul(hn::Sqrt(hn::Add(squares, hn::Set(d, 1e-34F))), hn::Set(d, 1 / kLongestCodeRun)));
+  }
+  const Vector start = hn::IfThenElseZero(real, hn::Load(d, packed.start.data() + first));
+  // Lowered by more than the rounding of its own sum, and of the bound's.
+  const Vector margin =
+      hn::Mul(hn::Add(hn::Abs(start), along_size), hn::Set(d, 2 * kRounding * static_cast<float>(screen.depth + 8)));
+  hn::Store(hn::IfThenElse(real, hn::Sub(hn::Sub(start, along_mean), margin), hn::Set(d, kInfinity)), d,
+            &screen.start[first]);
+  hn::Store(scale, d, &screen.scale[first]);
+
+  const int shift = first / kPanel % 2 == 0 ? 0 : 16;
+  const Vector inverse = hn::Div(hn::Set(d, 1), scale);
+  Vector digit_squares = hn::Zero(d);
+  Vector error_squares = hn::Zero(d);
+  const auto merge = [&](hn::Vec<Words> bits, uint32_t* words)
+                         HWY_ATTR { store_words(hn::Or(load_words(words), hn::ShiftLeftSame(bits, shift)), words); };
+  for (int64_t run = 0; run < screen.runs(); ++run) {
+    auto total = hn::Zero(w);
+    for (int64_t k = run * kScreenRun; k < std::min((run + 1) * kScreenRun, screen.depth); k += 2) {
+      auto pair = hn::Zero(w);
+      for (int term = 0; term < 2; ++term) {
+        const Vector exact = hn::Mul(centred(k + term), inverse);
+        const Vector rounded = hn::Round(exact);
+        const Vector error = hn::Sub(exact, rounded);
+        digit_squares = hn::MulAdd(rounded, rounded, digit_squares);
+        error_squares = hn::MulAdd(error, error, error_squares);
+        const auto digit = hn::ConvertTo(w, rounded);
+        total = hn::Add(total, digit);
+        pair = hn::Or(pair, hn::ShiftLeftSame(hn::And(digit, hn::Set(w, 0xFF)), 8 * term));
+      }
+      merge(pair, &screen.digits[(first / 32 * screen.depth + k) / 2 * kPanel + first % kPanel]);
+    }
+    merge(hn::And(hn::Mul(total, hn::Set(w, -kVectorOffset)), hn::Set(w, 0xFFFF)),
+          &screen.offsets[(first / 32 * screen.runs() + run) * kPanel + first % kPanel]);
+  }
+  screen.digit_length = std::max(screen.digit_length, std::sqrt(largest_of(digit_squares)));
+  screen.digit_error = std::max(screen.digit_error, std::sqrt(largest_of(error_squares)));
+  // A sum, unlike a maximum, does not lose a NaN.
+  const bool finite = std::isfinite(sum_of(hn::Add(length, hn::Abs(start))));
+  screen.code_length = finite ? std::max(screen.code_length, std::sqrt(largest_of(length))) : kInfinity;
+  screen.start_size = std::max(screen.start_size, largest_of(hn::Abs(start)));
+}
+
+void fill_screen(const Packed& packed, Screen& screen) {
+  for (int64_t first = 0; first < packed.columns; first += kLanes) quantize_codes(packed, first, screen);
+}
+
+/// Lower bounds on every code's score, for a few vectors. Its memory only grows.
+class Bounds {
+ public:
+  void compute(const float* vectors, int64_t count, const Packed& packed, const Screen& screen) {
+    packed_ = &packed;
+    screen_ = &screen;
+    const auto grow = [&](auto& buffer, int64_t each) {
+      if (std::ssize(buffer) < count * each) buffer.resize(count * each);
+    };
+    grow(rows_, 1);
+    grow(vectors_, screen.depth);
+    grow(digits_, screen.depth / 2);
+    grow(lower_, screen.columns);
+    grow(minima_, screen.columns / 4);
+    for (int64_t row = 0; row < count; ++row) quantize(vectors + row * packed.depth, row);
+    int64_t row = 0;
+    for (; row + kTileRows <= count; row += kTileRows) sweep<kTileRows>(row);
+    for (; row < count; ++row) sweep<1>(row);
+  }
+
+  bool usable(int64_t row) const { return rows_[row].usable; }
+  /// How far `quick_score` can be from the chain's.
+  float slack(int64_t row) const { return rows_[row].slack; }
+
+  HWY_INLINE float quick_score(int64_t row, int64_t id) const {
+    const Floats d;
+    const float* vector = &vectors_[row * screen_->depth];
+    const float* code = &screen_->codes[id * screen_->depth];
+    Vector sums[kPanel / kLanes];
+    for (Vector& sum : sums) sum = hn::Zero(d);
+    for (int64_t k = 0; k < screen_->depth;) {
+      for (Vector& sum : sums) {
+        sum = hn::MulAdd(hn::Load(d, vector + k), hn::Load(d, code + k), sum);
+        k += kLanes;
+      }
+    }
+    for (int64_t i = 1; i < kPanel / kLanes; ++i) sums[0] = hn::Add(sums[0], sums[i]);
+    return packed_->start[id] - sum_of(sums[0]);
+  }
+
+  float exact_score(int64_t row, int64_t id) const {
+    const float* vector = &vectors_[row * screen_->depth];
+    const float* code = &screen_->codes[id * screen_->depth];
+    float sum = packed_->start[id];
+    for (int64_t k = 0; k < packed_->depth; ++k) sum = __builtin_fmaf(vector[k], -code[k], sum);
+    return sum;
+  }
+
+  /// A code with the lowest bound, which `visit` then leaves out.
+  HWY_INLINE int32_t take_likeliest(int64_t row) {
+    const Floats d;
+    const float* minima = &minima_[row * screen_->columns / 4];
+    Vector least = hn::Set(d, kInfinity);
+    Vector where = hn::Zero(d);
+    Vector tile = hn::Zero(d);
+    for (int64_t at = 0; at < screen_->columns / 4; at += kLanes, tile = hn::Add(tile, hn::Set(d, kTileCodes))) {
+      const Vector bound = hn::Load(d, minima + at);
+      where = hn::IfThenElse(hn::Lt(bound, least), tile, where);
+      least = hn::Min(least, bound);
+    }
+    const auto lowest = hn::Eq(least, hn::MinOfLanes(d, least));
+    auto id = static_cast<int64_t>(largest_of(hn::IfThenElseZero(lowest, hn::Add(where, hn::Iota(d, 0)))));
+    float* lower = &lower_[row * screen_->columns];
+    for (int64_t other = id + kLanes, end = id + kTileCodes; other < end; other += kLanes)
+      id = lower[other] < lower[id] ? other : id;
+    lower[id] = kInfinity;
+    return static_cast<int32_t>(id);
+  }
+
+  /// Calls `look(id)` for each code whose chain may score `most` or less. `look` returns the new `most`.
+  template <class Look>
+  HWY_INLINE void visit(int64_t row, float most, const Look& look) const {
+    const Floats d;
+    const float* minima = &minima_[row * screen_->columns / 4];
+    const float* lower = &lower_[row * screen_->columns];
+    const auto limit_for = [&](float score) HWY_ATTR {
+      return hn::Set(d, std::min(score + rows_[row].along_mean + 2 * slack(row), std::numeric_limits<float>::max()));
+    };
+    Vector limit = limit_for(most);
+    for (int64_t first = 0; first < screen_->columns; first += kTileCodes) {
+      if (hn::AllFalse(d, hn::Le(hn::Load(d, minima + first / 4), limit))) continue;
+      uint64_t bits = 0;
+      for (int64_t at = 0; at < kTileCodes; at += kLanes) {
+        std::array<uint8_t, 8> bytes{};
+        hn::StoreMaskBits(d, hn::Le(hn::Load(d, lower + first + at), limit), bytes.data());
+        bits |= (bytes[0] | uint64_t{bytes[1]} << 8) << at;
+      }
+      for (; bits != 0; bits &= bits - 1) limit = limit_for(look(static_cast<int32_t>(first + __builtin_ctzll(bits))));
+    }
+  }
+
+ private:
+  struct Row {
+    bool usable = false;
+    float scale = 0;       // s
+    float error = 0;       // |dx| |C| + |x - m| |dC|
+    float along_mean = 0;  // x . m, which the bounds leave out
+    float slack = 0;
+  };
+
+  void quantize(const float* source, int64_t row) {
+    const Floats d;
+    const Screen& screen = *screen_;
+    float* vector = &vectors_[row * screen.depth];
+    std::fill(std::copy_n(source, packed_->depth, vector), vector + screen.depth, 0.0F);
+    Vector squares = hn::Zero(d);
+    Vector along_mean = hn::Zero(d);
+    Vector largest = hn::Zero(d);
+    float centred_squares = 0;
+    float longest_run = 0;
+    for (int64_t run = 0; run < screen.depth; run += kScreenRun) {
+      Vector own = hn::Zero(d);
+      for (int64_t k = run; k < std::min(run + kScreenRun, screen.depth); k += kLanes) {
+        const Vector value = hn::Load(d, vector + k);
+        const Vector mean = hn::Load(d, &screen.mean[k]);
+        const Vector centred = hn::Sub(value, mean);
+        squares = hn::MulAdd(value, value, squares);
+        along_mean = hn::MulAdd(value, mean, along_mean);
+        own = hn::MulAdd(centred, centred, own);
+        largest = hn::Max(largest, hn::Abs(centred));
+      }
+      const float sum = sum_of(own);
+      centred_squares += sum;
+      longest_run = std::max(longest_run, sum);
+    }
+    const float centred_length = std::sqrt(centred_squares);
+    if (!(centred_length > 1 / kScreenRange &&
+          centred_length < kScreenRange)) {  // NOLINT(*-simplify-boolean-expr): NaN
+      rows_[row] = {};
+      return;
+    }
+    const float scale = std::max(std::sqrt(longest_run) / kLongestVectorRun, largest_of(largest) / (kVectorOffset - 1));
+    const Vector inverse = hn::Set(d, 1 / scale);
+    Vector errors = hn::Zero(d);
+    const hn::Repartition<uint64_t, Floats> pairs;
+    for (int64_t k = 0; k < screen.depth; k += kLanes) {
+      const Vector exact = hn::Mul(hn::Sub(hn::Load(d, vector + k), hn::Load(d, &screen.mean[k])), inverse);
+      const Vector rounded = hn::Round(exact);
+      errors = hn::MulAdd(hn::Sub(exact, rounded), hn::Sub(exact, rounded), errors);
+      // Each pair of digits fills a word twice, so that spreading it over a vector is a plain load.
+      auto two = hn::BitCast(pairs, hn::Add(hn::ConvertTo(Words(), rounded), hn::Set(Words(), kVectorOffset)));
+      two = hn::And(hn::Or(two, hn::ShiftRight<24>(two)), hn::Set(pairs, 0xFFFF));
+      const hn::Rebind<uint32_t, decltype(pairs)> half;
+      hn::StoreU(hn::TruncateTo(half, hn::Or(two, hn::ShiftLeft<16>(two))), half,
+                 &digits_[(row * screen.depth + k) / 2]);
+    }
+    // The share on top, and the length's own term, are far above the rounding of everything here and in `sweep`.
+    const float error = 1.01F * scale * std::sqrt(sum_of(errors)) * screen.digit_length +
+                        centred_length * (1.01F * screen.digit_error + 1e-4F * screen.digit_length);
+    const float size = screen.start_size + std::sqrt(sum_of(squares)) * screen.code_length;
+    rows_[row] = {true, scale, error, sum_of(along_mean),
+                  2.02F * kRounding * static_cast<float>(screen.depth + 8) * size + 1e-30F};
+  }
+
+  template <int kRows>
+  HWY_NOINLINE void sweep(int64_t row) {
+    const Floats d;
+    const Screen& screen = *screen_;
+    const int64_t pairs = screen.depth / 2;
+    const int64_t columns = screen.columns;
+    const int64_t runs = screen.runs();
+    const uint32_t* vectors = &digits_[row * pairs];
+    float* lower = &lower_[row * columns];
+    float* minima = &minima_[row * columns / 4];
+    const Row* own = &rows_[row];
+    // A tile is two vectors of words: the halves of one block of 32 codes, or two blocks.
+    const int64_t second = kLanes < kPanel ? kLanes : pairs * kPanel;
+    for (int64_t first = 0; first < columns; first += kTileCodes) {
+      const uint32_t* digits = &screen.digits[first / 32 * pairs * kPanel];
+      for (int64_t run = 0; run < runs; ++run) {
+        const uint32_t* offsets = &screen.offsets[(first / 32 * runs + run) * kPanel];
+        hn::Vec<Shorts> sums[kRows][2];
+#pragma GCC unroll 4
+        for (int r = 0; r < kRows; ++r) {
+          sums[r][0] = hn::BitCast(Shorts(), load_words(offsets));
+          sums[r][1] = hn::BitCast(Shorts(), load_words(offsets + (kLanes < kPanel ? kLanes : runs * kPanel)));
+        }
+        const int64_t end = std::min((run + 1) * kScreenRun / 2, pairs);
+#pragma GCC unroll 2
+        for (int64_t pair = run * kScreenRun / 2; pair < end; ++pair) {
+          const auto low = load_words(digits + pair * kPanel);
+          const auto high = load_words(digits + pair * kPanel + second);
+#pragma GCC unroll 4
+          for (int r = 0; r < kRows; ++r) {
+            const auto x = hn::Set(Words(), static_cast<int32_t>(vectors[r * pairs + pair]));
+            sums[r][0] = hn::Add(sums[r][0], multiply_pairs(x, low));
+            sums[r][1] = hn::Add(sums[r][1], multiply_pairs(x, high));
+          }
+        }
+#pragma GCC unroll 4
+        for (int r = 0; r < kRows; ++r) {
+          const float* before = run == 0 ? &screen.start[first] : lower + r * columns + first;
+          const Vector error = hn::Set(d, run == 0 ? own[r].error : 0);
+          const Vector unit = hn::Set(d, own[r].scale / 65536);
+          Vector least = hn::Set(d, kInfinity);
+#pragma GCC unroll 4
+          for (int part = 0; part < 4; ++part) {
+            const auto both = hn::BitCast(Words(), sums[r][part / 2]);
+            const auto sum = part % 2 == 0 ? hn::ShiftLeft<16>(both) : hn::And(both, hn::Set(Words(), -65536));
+            const int64_t at = part / 2 * (kLanes < kPanel ? kLanes : 32) + part % 2 * kPanel;
+            const Vector bound =
+                hn::NegMulAdd(hn::Load(d, &screen.scale[first + at]), hn::MulAdd(unit, hn::ConvertTo(d, sum), error),
+                              hn::Load(d, before + at));
+            hn::Store(bound, d, lower + r * columns + first + at);
+            least = hn::Min(least, bound);
+          }
+          hn::Store(least, d, minima + (r * columns + first) / 4);
+        }
+      }
+    }
+  }
+
+  const Packed* packed_ = nullptr;
+  const Screen* screen_ = nullptr;
+  std::vector<Row> rows_;
+  AlignedFloats vectors_;         // [rows, depth]
+  std::vector<uint32_t> digits_;  // [rows, depth / 2]
+  AlignedFloats lower_;           // [rows, columns]
+  AlignedFloats minima_;          // [rows, columns / 4]: the least of a tile's four vectors
+};
+
+Bounds& thread_bounds() {
+  thread_local Bounds bounds;
+  return bounds;
+}
+
+void screen_rows(const float* vectors, int64_t count, const Packed& packed, const Screen& screen, int32_t* ids) {
+  Bounds& bounds = thread_bounds();
+  int64_t looked = 0;
+  std::fill_n(ids, count, kUndecided);
+  // Where the bounds rule out too little, scoring every code in tiles is faster.
+  for (int64_t first = 0; first < count && looked <= (first + 16) * packed.columns / 6; first += kTileRows) {
+    const int64_t rows = std::min<int64_t>(kTileRows, count - first);
+    bounds.compute(vectors + first * packed.depth, rows, packed, screen);
+    std::array<float, kTileRows> scores{};
+    for (int64_t row = 0; row < rows; ++row) {
+      if (!bounds.usable(row)) continue;
+      ids[first + row] = bounds.take_likeliest(row);
+      scores[row] = bounds.quick_score(row, ids[first + row]);
+    }
+    for (int64_t row = 0; row < rows; ++row) {
+      if (!bounds.usable(row)) continue;
+      int32_t winner = ids[first + row];
+      float best = scores[row];
+      float second = kInfinity;
+      bounds.visit(row, best + bounds.slack(row), [&](int32_t id) HWY_ATTR {
+        const float score = bounds.quick_score(row, id);
+        second = std::min(second, std::max(best, score));
+        winner = score < best ? id : winner;
+        best = std::min(best, score);
+        ++looked;
+        return best + bounds.slack(row);
+      });
+      ids[first + row] = second - best > 2 * bounds.slack(row) ? winner : kUndecided;
+    }
+  }
+}
+
+bool screen_pairs(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Screen& screen,
+                  int64_t keep, std::vector<Pick>& picks) {
+  Bounds& bounds = thread_bounds();
+  bounds.compute(vectors, std::ssize(rows), packed, screen);
+  for (int32_t row = 0; row < std::ssize(rows); ++row) {
+    if (!bounds.usable(row) || rows[row].weight == 0) return false;
+  }
+  // The `keep` cheapest so far cost at most these. A pick holds the least that it can cost until it is scored exactly.
+  thread_local std::vector<double> kept;
+  std::vector<double>& ceilings = kept;
+  ceilings.assign(keep, HUGE_VAL);
+  picks.clear();
+  const auto look = [&](int32_t row, int32_t id) HWY_ATTR {
+    const float score = bounds.quick_score(row, id);
+    const double least = rows[row].of(score - bounds.slack(row));
+    if (least > ceilings.back()) return;
+    picks.push_back({least, row, id});
+    double most = rows[row].of(score + bounds.slack(row));
+    for (double& ceiling : ceilings) most = std::max(most, std::exchange(ceiling, std::min(ceiling, most)));
+  };
+  for (int32_t row = 0; row < std::ssize(rows); ++row) look(row, bounds.take_likeliest(row));
+  for (int32_t row = 0; row < std::ssize(rows); ++row) {
+    // Costs that differ in double precision can round to one, hence the share of the base.
+    const auto most = [&, inverse = 1 / rows[row].weight]() HWY_ATTR {
+      return static_cast<float>((ceilings.back() - rows[row].base + 1e-15 * std::abs(rows[row].base)) * inverse);
+    };
+    bounds.visit(row, most(), [&](int32_t id) HWY_ATTR {
+      look(row, id);
+      return most();
+    });
+  }
+  std::erase_if(picks, [&](const Pick& pick) { return pick.cost > ceilings.back(); });
+  for (Pick& pick : picks) pick.cost = rows[pick.row].of(bounds.exact_score(pick.row, pick.id));
+  return true;
+}
+
+bool has_byte_products() { return true; }
+
+#else
+
+void fill_screen(const Packed& /*packed*/, Screen& /*screen*/) {}
+
+void screen_rows(const float* /*vectors*/, int64_t count, const Packed& /*packed*/, const Screen& /*screen*/,
+                 int32_t* ids) {
+  std::fill_n(ids, count, kUndecided);
+}
+
+bool screen_pairs(const float* /*vectors*/, const std::vector<RowCost>& /*rows*/, const Packed& /*packed*/,
+                  const Screen& /*screen*/, int64_t /*keep*/, std::vector<Pick>& /*picks*/) {
+  return false;
+}
+
+bool has_byte_products() { return false; }
+
+#endif
+
+}  // namespace
+}  // namespace HWY_NAMESPACE
+}  // namespace kinetok::kernels
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace kinetok::kernels {
+
+HWY_EXPORT(fill_screen);
+HWY_EXPORT(screen_rows);
+HWY_EXPORT(screen_pairs);
+HWY_EXPORT(has_byte_products);
+
+bool can_screen() { return HWY_DYNAMIC_DISPATCH(has_byte_products)(); }
+
+Screen make_screen(const float* codes, const Packed& packed) {
+  // A smaller table is scored faster than a vector is quantized, and a larger one does not stay in the cache.
+  const int64_t size = packed.depth * packed.columns;
+  if (!can_screen() || packed.depth < 24 || packed.depth > 4096 || packed.columns < 64 || size < 1 << 14 ||
+      size > 1 << 23)
+    return {};
+  Screen screen{(packed.depth + kPanel - 1) / kPanel * kPanel, (packed.columns + 63) / 64 * 64};
+  screen.codes.resize(packed.columns * screen.depth);
+  screen.mean.resize(screen.depth);
+  for (int64_t code = 0; code < packed.columns; ++code, codes += packed.depth) {
+    std::copy_n(codes, packed.depth, &screen.codes[code * screen.depth]);
+    for (int64_t k = 0; k < packed.depth; ++k) screen.mean[k] += codes[k];
+  }
+  for (float& sum : screen.mean) sum /= static_cast<float>(packed.columns);
+  screen.start.assign(screen.columns, std::numeric_limits<float>::infinity());
+  screen.scale.resize(screen.columns);
+  screen.digits.resize(screen.columns * screen.depth / 4);
+  screen.offsets.resize(screen.columns * screen.runs() / 2);
+  HWY_DYNAMIC_DISPATCH(fill_screen)(packed, screen);
+  return screen.code_length > 1 / kScreenRange && screen.code_length < kScreenRange ? std::move(screen) : Screen{};
+}
+
+void screen_codes(const float* vectors, int64_t count, const Packed& packed, const Screen& screen, int32_t* ids) {
+  HWY_DYNAMIC_DISPATCH(screen_rows)(vectors, count, packed, screen, ids);
+}
+
+bool screen_picks(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Screen& screen,
+                  int64_t keep, std::vector<Pick>& picks) {
+  return HWY_DYNAMIC_DISPATCH(screen_pairs)(vectors, rows, packed, screen, keep, picks);
+}
+
+}  // namespace kinetok::kernels
+#endif
