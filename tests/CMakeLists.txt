@@ -1,4 +1,4 @@
-# Two programs: one free of LibTorch, and one with it. Each takes every source in its modules' folders.
+# Most tests are in two programs: one free of LibTorch, and one with it. Each takes every source in its modules' folders.
 include(GoogleTest)
 
 add_library(kinetok_test_support STATIC support/support.cpp)
@@ -25,6 +25,11 @@ endfunction()
 kinetok_test_program(kinetok_tests base formats kernels motion clips runtime bitstream codec report apps)
 target_link_libraries(kinetok_tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
 set_target_properties(kinetok_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+
+if(NOT KINETOK_SANITIZE)  # AddressSanitizer has its own `operator new`
+  kinetok_test_program(kinetok_allocation_tests allocation)
+  set_target_properties(kinetok_allocation_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+endif()
 
 if(KINETOK_TORCH)
   kinetok_test_program(kinetok_torch_tests dist nn scene masks data train)

@@ -187,7 +187,7 @@ void EuclideanCodebookImpl::move_codes(const torch::Tensor& statistics, const to
   const int64_t codes = options_.codebook_size;
   if (takes_cpu_path(embed_) && embed_.scalar_type() == torch::kFloat && embed_.is_contiguous() &&
       embed_avg_.is_contiguous()) {
-    if (accept.item<bool>()) move_codes_on_cpu(statistics);
+    if (*accept.const_data_ptr<bool>()) move_codes_on_cpu(statistics);
     return;
   }
   const torch::Tensor counts = statistics.slice(0, 0, codes);

@@ -1,0 +1,60 @@
+// A program of its own, because it replaces `operator new` to count calls.
+#include <cstdlib>
+
+#include "clips/array_representation.h"
+#include "kinetok/runtime/stream.h"
+#include "runtime/network.h"
+#include "support/strided_model.h"
+
+namespace {
+
+int64_t allocations = 0;
+
+}  // namespace
+
+// NOLINTBEGIN(*-no-malloc, *-inconsistent-declaration-parameter-name)
+void* operator new(size_t size, std::align_val_t alignment) {
+  ++allocations;
+  const auto step = static_cast<size_t>(alignment);
+  void* memory = std::aligned_alloc(step, (size / step + 1) * step);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+void* operator new(size_t size) { return operator new(size, std::align_val_t{alignof(std::max_align_t)}); }
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
+void operator delete(void* memory, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t /*size*/, std::align_val_t /*alignment*/) noexcept { std::free(memory); }
+// NOLINTEND(*-no-malloc, *-inconsistent-declaration-parameter-name)
+
+namespace kinetok::test {
+namespace {
+
+TEST(SteadyStream, AllocatesNothing) {
+  // Wide enough to be screened, and with a copied code, so that some searches are left to the chain.
+  ModelFile file = strided_model(ArrayRepresentation({{11}}));
+  file.tensors["down.weight"] = random_array({64, 11, 5}, 1, 0.3F);
+  file.tensors["down.bias"] = random_array({64}, 2);
+  file.tensors["up.weight"] = random_array({22, 64, 3}, 3);
+  file.description["quantizer"]["codebooks"] = Json::array({"first", "second"});
+  Array<float>& codes = file.tensors["first.embed"] = random_array({256, 64}, 4);
+  std::copy_n(codes.data(), 20 * 64, codes.row(100).data());
+  file.tensors["second.embed"] = random_array({256, 64}, 5);
+  const Model model = Network::build(file);
+  const Array<float> frames = random_array({500, 11}, 6);
+  Encoder encoder(model);
+  Decoder decoder(model);
+  int64_t warm = 0;
+  size_t values = 0;
+  for (int64_t t = 0; t < frames.rows(); ++t) {
+    if (t == 20) warm = allocations;
+    values += decoder.push(encoder.push(frames.row(t))).size();
+  }
+  const int64_t steady = allocations - warm;
+  EXPECT_GT(warm, 0);
+  EXPECT_EQ(steady, 0);
+  EXPECT_GT(values, 490 * 11);
+}
+
+}  // namespace
+}  // namespace kinetok::test
