@@ -29,11 +29,11 @@ ROWS = [
     ("... `stride 4`", f"{SHORT} --stride 4 --depth 20", ""),
     ("`temporal_vertex`", "--config temporal_vertex", ""),
 ]
-BOUNDS_MM = [1, 5, 20, 50, 60, 100, 120]
+BOUNDS_MM = [1, 5, 20, 50, 70, 90, 120, 150]
 
 
-def run_json(command: list[str]) -> Any:
-    return json.loads(subprocess.run([*command, "--json"], check=True, capture_output=True, text=True).stdout)
+def run_json(command: list[str]) -> dict[str, Any]:
+    return dict(json.loads(subprocess.run([*command, "--json"], check=True, capture_output=True, text=True).stdout))
 
 
 def main() -> None:
@@ -43,7 +43,7 @@ def main() -> None:
     parser.add_argument("--threads", default="0")
     args = parser.parse_args()
 
-    def evaluate(training: str, flags: str) -> Any:
+    def evaluate(training: str, flags: str) -> dict[str, Any]:
         folder = str(Path(args.work) / "_".join(word.strip("-") for word in training.split()))
         threads = ["--threads", args.threads]
         train = [args.kinetok, "train", *training.split(), "--data_root", args.train, "--out_dir", folder, "--resume"]

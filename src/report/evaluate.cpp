@@ -60,8 +60,7 @@ Measured measure(const Tokenizer& tokenizer, const InFlight& clip, const EncodeO
   for (const int64_t levels : curve_levels(clip.tokens.row_size())) {
     const Tokens tokens = first_levels(clip.tokens, levels);
     Errors& errors = measured.curve[levels] =
-        levels == clip.tokens.row_size() ? measured.tokens
-                                         : alone(decode_segments(tokenizer, tokens, framing));
+        levels == clip.tokens.row_size() ? measured.tokens : alone(decode_segments(tokenizer, tokens, framing));
     errors.tails.clear();
   }
   return measured;
