@@ -131,6 +131,7 @@ PoseLayout RigSurvey::fit(const Notes& notes) const {
   }
   layout.body = layout.body_of(skeleton, frames.row(0));
   std::vector<std::string> patterns;
+  patterns.reserve(options_.parts.size());
   for (const auto& [pattern, levels] : options_.parts) patterns.push_back(pattern);
   layout.parts = find_parts(skeleton, patterns);
   for (const JointPart& part : layout.parts) {
