@@ -37,8 +37,8 @@ struct Arguments {
   bool json = false;
 
   OpenOptions open() const {
-    if (weights.empty()) return {Weights::kBest, stats};
-    return {weights == "ema" ? Weights::kEma : Weights::kLive, stats};
+    const Weights named = weights == "ema" ? Weights::kEma : Weights::kLive;
+    return {weights.empty() ? Weights::kBest : named, stats, unit_mm.value_or(0)};
   }
   std::vector<fs::path> input_paths() const { return {inputs.begin(), inputs.end()}; }
 };
@@ -60,7 +60,6 @@ bool hand_to_task(const Arguments& arguments, const std::map<std::string, TaskCo
 struct Session {
   Session(const Arguments& arguments, const Program& program)
       : tokenizer(Tokenizer::open(arguments.model, arguments.open())), threads(arguments.threads) {
-    if (arguments.unit_mm) tokenizer.representation = tokenizer.representation->with_unit(*arguments.unit_mm);
     if (arguments.device != "cpu" && !program.make_device_engine) throw NeedsTorch{};
     engine = arguments.device == "cpu" ? make_cpu_engine(tokenizer.model, arguments.chunk)
                                        : program.make_device_engine(tokenizer.model, arguments.device);

@@ -35,13 +35,17 @@ void check_finite(const Array<float>& array, int64_t first = 0) {
        within % width, ": expected a finite number, found ", *bad);
 }
 
+void check_clip_shape(const Shape& shape) {
+  if (shape.size() < 2 || shape.size() > 4 || element_count(shape) == 0) {
+    fail("expected [frames, channels], [frames, points, 3] or a batch of either, with at least one frame; found shape ",
+         shape_text(shape));
+  }
+  if (element_count(shape) > limits::kClipValues) fail("it has more than ", limits::kClipValues, " values");
+}
+
 Array<float> read_frames(std::string_view bytes) {
   const Npy npy = parse_npy(bytes);
-  if (npy.shape.size() < 2 || npy.shape.size() > 4 || element_count(npy.shape) == 0) {
-    fail("expected [frames, channels], [frames, points, 3] or a batch of either, with at least one frame; found shape ",
-         shape_text(npy.shape));
-  }
-  if (element_count(npy.shape) > limits::kClipValues) fail("it has more than ", limits::kClipValues, " values");
+  check_clip_shape(npy.shape);
   Array<float> array = npy.to_array<float>();
   check_finite(array);
   return array;
@@ -116,6 +120,11 @@ Array<float> columns(const Array<float>& array, int64_t begin, int64_t end) {
 }
 
 }  // namespace
+
+void check_frames(const Array<float>& array) {
+  check_clip_shape(array.shape());
+  check_finite(array);
+}
 
 Clip read_npy_clip(std::string_view bytes) { return {.values = read_frames(bytes), .container = {".npy"}}; }
 

@@ -9,6 +9,9 @@
 
 namespace kinetok {
 
+/// Throws unless `array` is a clip or a batch of them, with at least one frame, and all finite.
+void check_frames(const Array<float>& array);
+
 Clip read_npy_clip(std::string_view bytes);
 
 /// A file with `poses` and `trans` is read as AMASS's, unless `choice` names an array.

@@ -66,6 +66,8 @@ struct InFlight {
 /// Reads and encodes one group of jobs. Bare tokens leave calibration frames out.
 std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options, bool bare,
                                bool keep_sources = false);
+/// Bare tokens of one clip in memory, as `Codec::encode_array` describes it.
+InFlight tokenize_array(const Workers& workers, Array<float> values, const EncodeOptions& options);
 /// Fills in `decoded` for every clip that has tokens.
 void decode_in_flight(const Workers& workers, std::span<InFlight> clips, bool normalized);
 Ktk make_ktk(const Tokenizer& tokenizer, const InFlight& clip, const EncodeOptions& options);
@@ -77,6 +79,9 @@ void use_source_extensions(std::span<Job> jobs);
 void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptions& options);
 /// `tokens` is [steps, levels] or [batch, steps, levels].
 void decode_tokens(const Workers& workers, const Tokens& tokens, const fs::path& output, const DecodeOptions& options);
+
+/// `tokens` is [steps, levels].
+Array<float> decode_to_array(const Workers& workers, const Tokens& tokens, const DecodeOptions& options);
 
 /// Writes `manifest.jsonl` in `folder`: one line for each job that succeeded.
 void write_manifest(const Tokenizer& tokenizer, std::span<const Job> jobs, const fs::path& folder);

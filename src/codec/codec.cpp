@@ -15,6 +15,10 @@ Job run_one(const Tokenizer& tokenizer, const fs::path& input, const fs::path& o
   return job;
 }
 
+void pass_on(const std::vector<std::string>& lines, std::vector<std::string>* warnings) {
+  if (warnings != nullptr) warnings->insert(warnings->end(), lines.begin(), lines.end());
+}
+
 }  // namespace
 
 Codec Codec::open(const fs::path& source, const OpenOptions& options) {
@@ -25,12 +29,19 @@ const Model& Codec::model() const { return tokenizer_->model; }
 
 double Codec::fps() const { return tokenizer_->representation->fps(); }
 
-Tokens Codec::encode(const fs::path& clip, const EncodeOptions& options) const {
+Tokens Codec::encode(const fs::path& clip, const EncodeOptions& options, std::vector<std::string>* warnings) const {
   Tokens tokens;
-  run_one(*tokenizer_, clip, {}, [&](const Workers& workers, std::span<Job> jobs) {
+  const Job job = run_one(*tokenizer_, clip, {}, [&](const Workers& workers, std::span<Job> jobs) {
     tokens = std::move(tokenize(workers, jobs, options, /*bare=*/true).front().tokens);
   });
+  pass_on(job.warnings, warnings);
   return tokens;
+}
+
+Tokens Codec::encode_array(Array<float> clip, const EncodeOptions& options, std::vector<std::string>* warnings) const {
+  InFlight done = tokenize_array({*tokenizer_, *make_cpu_engine(model()), 1}, std::move(clip), options);
+  pass_on(done.extracted.warnings, warnings);
+  return std::move(done.tokens);
 }
 
 std::vector<std::string> Codec::encode(const fs::path& clip, const fs::path& output,
@@ -42,6 +53,10 @@ std::vector<std::string> Codec::encode(const fs::path& clip, const fs::path& out
 
 void Codec::decode(const Tokens& tokens, const fs::path& output, const DecodeOptions& options) const {
   decode_tokens({*tokenizer_, *make_cpu_engine(model()), 1}, tokens, output, options);
+}
+
+Array<float> Codec::decode_array(const Tokens& tokens, const DecodeOptions& options) const {
+  return decode_to_array({*tokenizer_, *make_cpu_engine(model()), 1}, tokens, options);
 }
 
 void Codec::decode(const fs::path& tokens, const fs::path& output, const DecodeOptions& options) const {

@@ -74,12 +74,15 @@ Array<float> first_frames(const Array<float>& values, int64_t frames, bool batch
 class Writer {
  public:
   Writer(const Tokenizer& tokenizer, const DecodeOptions& options) : tokenizer_(tokenizer), options_(options) {
+    if (options.frames < 0) fail_usage("expected a positive number of frames, found ", options.frames);
     if (!options.skeleton.empty()) body_ = tokenizer.read_body(options.skeleton);
   }
 
   /// A batch becomes one array, or one numbered file for each item.
   void write(Parcel& parcel, Job& job) const {
     const std::string extension = extension_of(job.output);
+    if (std::ranges::count(clip_extensions(), extension) == 0)
+      fail_usage(job.output, ": expected a name that ends in ", join(clip_extensions(), " or "));
     // An archive of poses is a format of its own, and any other holds a plain array.
     const bool as_array =
         extension == ".npy" || (extension == ".npz" && tokenizer_.representation->extension() != ".npz");
@@ -107,7 +110,6 @@ class Writer {
                {.values = {shape, std::move(stacked)}, .container = {.key = tokenizer_.representation->key()}});
   }
 
- private:
   Clip restore(Encoded& encoded, const Array<float>& decoded, bool as_array) const {
     if (options_.normalized && !encoded.correction.empty())
       fail("it was encoded with --max_error, and holds a clip and not features; leave --normalized out");
@@ -130,6 +132,7 @@ class Writer {
     return clip;
   }
 
+ private:
   const Tokenizer& tokenizer_;
   const DecodeOptions& options_;
   std::optional<Body> body_;
@@ -166,6 +169,15 @@ void decode_tokens(const Workers& workers, const Tokens& tokens, const fs::path&
   run_network(workers, {&parcel, 1}, options.normalized);
   Job job{.output = output};
   Writer(workers.tokenizer, options).write(parcel, job);
+}
+
+Array<float> decode_to_array(const Workers& workers, const Tokens& tokens, const DecodeOptions& options) {
+  if (options.positions && (options.normalized || workers.tokenizer.representation->extension() != ".bvh"))
+    fail_usage("positions are for a model trained on BVH, and do not go with normalized");
+  Parcel parcel = unpack(workers.tokenizer, tokens);
+  if (parcel.batched) fail("expected one clip's tokens, [steps, levels], found shape ", shape_text(tokens.shape()));
+  run_network(workers, {&parcel, 1}, options.normalized);
+  return Writer(workers.tokenizer, options).restore(parcel.clips[0], parcel.decoded[0], options.positions).values;
 }
 
 }  // namespace kinetok

@@ -18,6 +18,22 @@ void note_clip(const Extracted& extracted, Job& job) {
   job.seconds = extracted.framing.seconds();
 }
 
+void drop_calibration(Extracted& clip) {
+  if (clip.calibration == 0) return;
+  clip.frames = clip.frames.slice(clip.calibration, clip.frames.rows());
+  clip.warnings.push_back(
+      concat("left out a calibration pose of ", count_text(clip.framing.segments.front(), "frame")));
+}
+
+void check_bound(const Tokenizer& tokenizer, const EncodeOptions& options, bool bare) {
+  if (options.max_error == 0) return;
+  if (!std::isfinite(options.max_error) || options.max_error < 0)
+    fail_usage("expected a positive --max_error, found ", options.max_error);
+  if (bare || options.normalized)
+    fail_usage("--max_error needs a .ktk file, made from clips and not with --normalized");
+  tokenizer.representation->check_unit();
+}
+
 /// Encodes a long `.npy` file piece by piece, so that only its tokens are held. Empty for any other input.
 std::optional<InFlight> tokenize_in_pieces(const Workers& workers, Job& job, const EncodeOptions& options) {
   constexpr int64_t kPieceValues = 1 << 17;
@@ -52,24 +68,14 @@ std::optional<InFlight> tokenize_in_pieces(const Workers& workers, Job& job, con
 
 std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options, bool bare,
                                bool keep_sources) {
-  if (options.max_error != 0) {
-    if (!std::isfinite(options.max_error) || options.max_error < 0)
-      fail_usage("expected a positive --max_error, found ", options.max_error);
-    if (bare || options.normalized)
-      fail_usage("--max_error needs a .ktk file, made from clips and not with --normalized");
-    workers.tokenizer.representation->check_unit();
-  }
+  check_bound(workers.tokenizer, options, bare);
   const int64_t levels = Network::of(workers.tokenizer.model)->level_count(options.levels);
   std::vector<InFlight> results(jobs.size());
 
   for_each_job(jobs, workers.threads, [&](size_t i) {
     Clip clip = read_clip(jobs[i].input.path, {options.key, workers.tokenizer.representation->key()});
     Extracted& extracted = results[i].extracted = workers.tokenizer.extract(clip, options.normalized);
-    if (bare && extracted.calibration > 0) {
-      extracted.frames = extracted.frames.slice(extracted.calibration, extracted.frames.rows());
-      extracted.warnings.push_back(
-          concat("left out a calibration pose of ", count_text(extracted.framing.segments.front(), "frame")));
-    }
+    if (bare) drop_calibration(extracted);
     if (options.max_error > 0)
       std::erase_if(extracted.warnings, [](const std::string& line) { return line.ends_with(kCannotRepresent); });
     note_clip(extracted, jobs[i]);
@@ -96,6 +102,23 @@ std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, cons
     jobs[i].token_shape = own.shape();
   }
   return results;
+}
+
+InFlight tokenize_array(const Workers& workers, Array<float> values, const EncodeOptions& options) {
+  const Tokenizer& tokenizer = workers.tokenizer;
+  check_bound(tokenizer, options, /*bare=*/true);
+  check_frames(values);
+  Clip clip = options.normalized ? Clip{} : tokenizer.representation->blank({{1}, 1 / tokenizer.representation->fps()});
+  if ((!clip.skeleton.empty() || clip.axis_angle) && values.shape() != Shape{values.rows(), clip.values.row_size()})
+    fail("expected poses of shape [frames, ", clip.values.row_size(), "], found ", shape_text(values.shape()));
+  clip.values = std::move(values);
+  InFlight done{.extracted = tokenizer.extract(clip, options.normalized)};
+  if (done.extracted.framing.container.batched)
+    fail("expected one clip, found a batch of shape ", shape_text(clip.values.shape()));
+  drop_calibration(done.extracted);
+  const StreamOptions stream{options.levels, workers.threads, options.normalized, options.beam};
+  done.tokens = std::move(workers.engine.encode({&done.extracted.frames}, stream).front());
+  return done;
 }
 
 void decode_in_flight(const Workers& workers, std::span<InFlight> clips, bool normalized) {

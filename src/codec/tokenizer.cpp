@@ -54,8 +54,12 @@ Tokenizer Tokenizer::from(const ModelFile& file) {
 }
 
 Tokenizer Tokenizer::open(const fs::path& source, const OpenOptions& options) {
+  if (!std::isfinite(options.unit_mm) || options.unit_mm < 0)
+    fail_usage("expected a positive unit_mm, found ", options.unit_mm);
   const ModelFile file = open_model_file(source, options);
-  return in_file(source, [&] { return from(file); });
+  Tokenizer tokenizer = in_file(source, [&] { return from(file); });
+  if (options.unit_mm > 0) tokenizer.representation = tokenizer.representation->with_unit(options.unit_mm);
+  return tokenizer;
 }
 
 Extracted Tokenizer::extract(const Clip& clip, bool normalized) const {

@@ -14,6 +14,8 @@ struct OpenOptions {
   Weights weights = Weights::kBest;
   /// Statistics to normalise with: a `data_stats.pth`, a `Mean.npy` beside its `Std.npy`, or a folder with either.
   std::filesystem::path stats;
+  /// Millimetres per file unit in `max_error`. 0 means the model's own.
+  double unit_mm = 0;
 };
 
 struct EncodeOptions {
@@ -39,6 +41,8 @@ struct DecodeOptions {
   int64_t frames = 0;
   /// Write feature frames in the network's own units.
   bool normalized = false;
+  /// For a model trained on BVH, `decode_array` gives world joint positions and not poses, as a `.npy` file does.
+  bool positions = false;
 };
 
 struct Tokenizer;
@@ -54,7 +58,13 @@ class Codec {
   double fps() const;
 
   /// A clip's tokens, or a batch's as [batch, steps, levels]. A calibration pose at its start is left out.
-  Tokens encode(const std::filesystem::path& clip, const EncodeOptions& options = {}) const;
+  /// Warnings about the clip are added to `warnings`.
+  Tokens encode(const std::filesystem::path& clip, const EncodeOptions& options = {},
+                std::vector<std::string>* warnings = nullptr) const;
+  /// The same for one clip in memory, [frames, ...]. For a model trained on BVH a frame is a pose: one line of the
+  /// MOTION section, at the model's rate and on its skeleton. For AMASS it is a row of `poses` and then of `trans`.
+  Tokens encode_array(Array<float> clip, const EncodeOptions& options = {},
+                      std::vector<std::string>* warnings = nullptr) const;
   /// Writes `.ktk`, or bare tokens as `.npy`. Returns warnings about the clip.
   std::vector<std::string> encode(const std::filesystem::path& clip, const std::filesystem::path& output,
                                   const EncodeOptions& options) const;
@@ -62,6 +72,8 @@ class Codec {
   /// Bare tokens decode from the origin, at the model's rate. The extension of `output` chooses the format;
   /// for `walk.obj` or `walk.ply`, the folder `walk` gets a file for each frame.
   void decode(const Tokens& tokens, const std::filesystem::path& output, const DecodeOptions& options = {}) const;
+  /// One clip's tokens to what `encode_array` takes.
+  Array<float> decode_array(const Tokens& tokens, const DecodeOptions& options = {}) const;
   /// Reads `.ktk` or `.npy`.
   void decode(const std::filesystem::path& tokens, const std::filesystem::path& output,
               const DecodeOptions& options = {}) const;
