@@ -1,0 +1,29 @@
+#include "support/released.h"
+
+#include "kinetok/codec/codec.h"
+
+namespace kinetok::test {
+namespace {
+
+TEST(Released, ModelsAndCheckpointsGiveTheRecordedTokens) {
+  const Scratch work;
+  for (const fs::path& folder : released_with("tokens.npy")) {
+    for (const char* name : {"model.safetensors", "net_last.safetensors"}) {
+      Codec::open(folder / name).encode(released_clip(folder), work / "tokens.npy", {});
+      EXPECT_EQ(read_clip(work / "tokens.npy").values, read_clip(folder / "tokens.npy").values) << folder / name;
+    }
+  }
+}
+
+TEST(Released, KtkFilesGiveTheRecordedClips) {
+  const Scratch work;
+  for (const std::string name : {"plain", "bounded"}) {
+    for (const fs::path& folder : released_with(name + ".ktk")) {
+      Codec::open(folder / "model.safetensors").decode(folder / (name + ".ktk"), work / "clip.npy");
+      expect_same_values(work / "clip.npy", folder / (name + ".npy"));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace kinetok::test

@@ -1,0 +1,42 @@
+#include "support/released.h"
+
+#include "support/torch_support.h"
+
+namespace kinetok::test {
+namespace {
+
+TEST(ReleasedRuns, ResumeFromTheirStep) {
+  for (const fs::path& folder : released_with("args.json")) {
+    const Scratch work;
+    for (const char* name : {"args.json", kLastCheckpoint}) fs::copy(folder / name, work / name);
+    std::vector<std::string> command{"train", "--resume", "--out_dir", work.path(), "--total_iter", "22"};
+    command.insert(command.end(), {"--print_iter", "1", "--data_root", released_clip(folder)});
+    if (folder.filename() == "lift") command.insert(command.end(), {"--val_root", released_clip(folder)});
+    const Outcome outcome = run(command);
+    ASSERT_EQ(outcome.status, 0) << folder << outcome.err;
+    const std::string metrics = read_text(work / "metrics.jsonl");
+    EXPECT_EQ(parse_json(metrics.substr(0, metrics.find('\n')))["step"], 21) << folder;
+  }
+}
+
+TEST(ReleasedRuns, LiftersGiveTheRecordedPoses) {
+  const Scratch work;
+  for (const fs::path& folder : released_with("poses.npy")) {
+    for (const char* name : {"model.safetensors", kLastCheckpoint}) {
+      const Outcome outcome = run({"lift", "-m", folder / name, released_clip(folder), "-o", work / "poses.npy"});
+      ASSERT_EQ(outcome.status, 0) << outcome.err;
+      expect_same_values(work / "poses.npy", folder / "poses.npy");
+    }
+  }
+}
+
+TEST(ReleasedRuns, MaskModelsGiveTheRecordedStrings) {
+  for (const fs::path& folder : released_with("strings.jsonl")) {
+    for (const char* name : {"model.npz", kLastCheckpoint})
+      EXPECT_EQ(run({"mask", "encode", "-m", folder / name, released_clip(folder)}).out,
+                read_text(folder / "strings.jsonl"));
+  }
+}
+
+}  // namespace
+}  // namespace kinetok::test
