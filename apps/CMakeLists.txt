@@ -1,8 +1,9 @@
 add_library(kinetok_commands STATIC commands.cpp model_commands.cpp program.cpp splat_commands.cpp)
 set_target_properties(kinetok_commands PROPERTIES UNITY_BUILD ON)
 kinetok_configure(kinetok_commands)
-target_compile_definitions(kinetok_commands PRIVATE KINETOK_VERSION="${PROJECT_VERSION}")
-target_link_libraries(kinetok_commands PUBLIC kinetok::report kinetok::scene_files PRIVATE CLI11::CLI11)
+target_compile_definitions(kinetok_commands PRIVATE
+  KINETOK_VERSION="${PROJECT_VERSION}" KINETOK_LIBTORCH="${kinetok_libtorch}")
+target_link_libraries(kinetok_commands PUBLIC kinetok_report kinetok_scene_files PRIVATE CLI11::CLI11)
 
 add_executable(kinetok main.cpp)
 kinetok_configure(kinetok)
@@ -12,5 +13,5 @@ if(KINETOK_TORCH)
   add_executable(kinetok-torch camera_commands.cpp lift_commands.cpp mask_commands.cpp torch_main.cpp)
   set_target_properties(kinetok-torch PROPERTIES UNITY_BUILD ON)
   kinetok_configure(kinetok-torch)
-  target_link_libraries(kinetok-torch PRIVATE kinetok_commands kinetok::train CLI11::CLI11)
+  target_link_libraries(kinetok-torch PRIVATE kinetok_commands kinetok_train CLI11::CLI11)
 endif()

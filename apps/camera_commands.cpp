@@ -141,6 +141,7 @@ void add_ring_flags(CLI::App& command, CameraArguments& arguments) {
 void add_camera_commands(CLI::App& app) {
   const auto arguments = std::make_shared<CameraArguments>();
   CLI::App* camera = add_torch_command(app, "camera")->require_subcommand(1);
+  camera->footer("Example: kinetok camera resample path.json --frames 120 -o smooth.json");
   const auto add = [&](const std::string& name, const char* description, const char* output, const char* example,
                        void (*run)(const CameraArguments&)) {
     CLI::App* command = camera->add_subcommand(name, description);

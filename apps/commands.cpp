@@ -28,13 +28,29 @@ const std::map<std::string, std::string>& torch_commands() {
   return commands;
 }
 
+/// Prints footers as they are. Some versions of CLI11 rewrap them, which breaks up tables and examples.
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_footer(const CLI::App* /*app*/) const override { return {}; }
+  std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+    std::string help = Formatter::make_help(app, std::move(name), mode);
+    if (mode == CLI::AppFormatMode::Sub) return help;
+    help.erase(help.find_last_not_of(" \n") + 1);
+    return concat(help, "\n\n", app->get_footer(), "\n");
+  }
+};
+
 int parse_and_run(int argc, char** argv, const Program& program) {
   if (const char* name = std::getenv("KINETOK_ISA")) kernels::use_instruction_set(name);
   if (!program.add_torch_commands && argc > 1 && torch_commands().contains(argv[1])) throw NeedsTorch{};
 
   CLI::App app("Turns motion into discrete tokens and back.", "kinetok");
-  app.set_version_flag("--version",
-                       [] { return concat("kinetok " KINETOK_VERSION " (", kernels::instruction_set(), ")"); });
+  app.formatter(std::make_shared<HelpFormatter>());
+  app.set_version_flag("--version", [] {
+    return concat("kinetok " KINETOK_VERSION "\nLibTorch: " KINETOK_LIBTORCH "\ninstruction set: ",
+                  kernels::instruction_set());
+  });
+  app.footer("Example: kinetok train --data_root clips --out_dir run\nEach command has its own --help.");
   app.require_subcommand(1);
   std::map<std::string, TaskCommands> tasks;
   if (program.add_torch_commands) {

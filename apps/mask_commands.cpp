@@ -150,6 +150,7 @@ train::MaskJob mask_job_of(const TaskArguments& arguments) {
 
 TaskCommands add_mask_commands(CLI::App& app) {
   CLI::App* mask = add_torch_command(app, "mask")->require_subcommand(1);
+  mask->footer("Example: kinetok mask encode -m vae-oid.npz cat.png");
   const auto shared = std::make_shared<MaskArguments>();
   add_mask_encode(*mask, shared);
   add_mask_decode(*mask, shared);

@@ -50,6 +50,7 @@ void import_splats(const SplatArguments& arguments) {
 void add_splat_commands(CLI::App& app) {
   const auto arguments = std::make_shared<SplatArguments>();
   CLI::App* splat = app.add_subcommand("splat", "Turn Gaussian splats into PLY files, and back")->require_subcommand(1);
+  splat->footer("Example: kinetok splat export gaussians.npy -o scene.ply");
 
   CLI::App* command = splat->add_subcommand("export", "Write the binary PLY that viewers read");
   command->add_option("gaussians", arguments->input, "A .npy array, [N, 11 + 3 (degree + 1)^2]")->required();

@@ -21,13 +21,12 @@ endfunction()
 
 # kinetok_module(<name> [TORCH] SOURCES <file>... [USES <module>...] [LIBRARIES <private target>...])
 #
-# Makes kinetok::<name>. A module can use only modules that are already defined, so dependencies run one way, and one
+# Makes kinetok_<name>. A module can use only modules that are already defined, so dependencies run one way, and one
 # without TORCH cannot use one with it.
 function(kinetok_module name)
   cmake_parse_arguments(ARG "TORCH" "" "SOURCES;USES;LIBRARIES" ${ARGN})
   set(target kinetok_${name})
   add_library(${target} STATIC ${ARG_SOURCES})
-  add_library(kinetok::${name} ALIAS ${target})
   kinetok_configure(${target})
   # Most of a file's compile time goes on the headers that all of them include.
   if(NOT name STREQUAL "kernels")
@@ -41,7 +40,7 @@ function(kinetok_module name)
     if(used_needs_torch AND NOT ARG_TORCH)
       message(FATAL_ERROR "module ${name} must stay free of LibTorch, but uses ${used}")
     endif()
-    target_link_libraries(${target} PUBLIC kinetok::${used})
+    target_link_libraries(${target} PUBLIC kinetok_${used})
   endforeach()
   if(ARG_TORCH)
     set_target_properties(${target} PROPERTIES KINETOK_NEEDS_TORCH ON)

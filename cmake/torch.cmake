@@ -10,6 +10,8 @@ if(PACKAGE_VERSION VERSION_LESS 2.10)
   message(FATAL_ERROR "kinetok needs LibTorch 2.10 or newer; found ${PACKAGE_VERSION} in ${KINETOK_TORCH_DIR}")
 endif()
 
+set(kinetok_torch_version ${PACKAGE_VERSION})
+
 if(KINETOK_CUDA AND EXISTS ${KINETOK_TORCH_DIR}/lib/libtorch_cuda.so)
   find_package(CUDAToolkit QUIET)
   if(NOT CUDAToolkit_FOUND)
@@ -28,6 +30,12 @@ else()
     set(TORCH_CUDA_ARCH_LIST 8.0)  # we compile no CUDA sources; without a list, LibTorch's package probes for a GPU
   endif()
   find_package(Torch CONFIG REQUIRED PATHS ${KINETOK_TORCH_DIR} NO_DEFAULT_PATH)
+endif()
+
+if(TARGET torch_cuda)
+  set(kinetok_libtorch "${kinetok_torch_version} with CUDA")
+else()
+  set(kinetok_libtorch "${kinetok_torch_version} for the CPU")
 endif()
 
 # The modules share this target's precompiled header.
