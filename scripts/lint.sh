@@ -8,10 +8,10 @@ conda_environment "$cache/env-lint" clang=22 clang-tools=22 ruff mypy shellcheck
 export PATH=$cache/env-lint/bin:$PATH
 cd "$root"
 
-sources() { find .ci apps cmake include scripts src tests -type f -name "$1" -print0; }
+sources() { find .ci apps cmake examples include python scripts src tests -type f -name "$1" -print0; }
 { sources '*.cpp' && sources '*.h'; } | xargs -0 clang-format --dry-run --Werror
 { sources '*.sh' && sources run; } | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 ruff check --no-cache .
 ruff format --no-cache --check .
-mypy --cache-dir "$cache/mypy" scripts
+mypy --cache-dir "$cache/mypy" scripts python/kinetok
 python scripts/tidy.py "$cache/tidy" "$build" "$@"

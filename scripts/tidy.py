@@ -18,7 +18,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-OUR_FOLDERS = [ROOT / name for name in ("apps", "include", "src", "tests")]
+OUR_FOLDERS = [ROOT / name for name in ("apps", "examples", "include", "python", "src", "tests")]
 INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 
 

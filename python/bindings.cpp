@@ -1,0 +1,187 @@
+// `kinetok._core`: the public C++ interface, as the package beside this file uses it. Every call that works releases
+// the GIL, and its result becomes a Python object only after that.
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include <mutex>
+
+#include "kinetok/codec/codec.h"
+#include "kinetok/codec/pose_stream.h"
+#include "kinetok/runtime/stream.h"
+
+namespace kinetok {
+namespace {
+
+namespace nb = nanobind;
+using Path = std::filesystem::path;
+
+template <class T>
+using Input = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
+
+template <class Work>
+auto without_gil(const Work& work) {
+  const nb::gil_scoped_release released;
+  return work();
+}
+
+template <class T>
+Array<T> copy_of(const Input<T>& input) {
+  return {{input.shape_ptr(), input.shape_ptr() + input.ndim()}, {input.data(), input.data() + input.size()}};
+}
+
+template <class T>
+nb::object to_numpy(Array<T> array) {
+  auto held = std::make_unique<Array<T>>(std::move(array));
+  const nb::capsule owner(held.get(), [](void* pointer) noexcept { delete static_cast<Array<T>*>(pointer); });
+  Array<T>& owned = *held.release();
+  const std::vector<size_t> shape(owned.shape().begin(), owned.shape().end());
+  return nb::ndarray<nb::numpy, T>(owned.data(), shape.size(), shape.data(), owner).cast();
+}
+
+/// Names of files and joints may be in any encoding.
+nb::object to_text(std::string_view text) {
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+}
+
+nb::list to_texts(const std::vector<std::string>& texts) {
+  nb::list list;
+  for (const std::string& text : texts) list.append(to_text(text));
+  return list;
+}
+
+/// Without the GIL, two threads could be in one stream at once.
+template <class Stream>
+struct Guarded {
+  template <class Source, class Options>
+  Guarded(const Source& source, const Options& options) : stream(source, options) {}
+
+  template <class Work>
+  nb::object run(const Work& work) {
+    return to_numpy(without_gil([&] {
+      const std::scoped_lock lock(mutex);
+      const auto values = work();
+      return Array<typename decltype(values)::value_type>({std::ssize(values)}, {values.begin(), values.end()});
+    }));
+  }
+
+  Stream stream;
+  std::mutex mutex;
+};
+
+template <class Stream, class In, class Source, class Options>
+void bind_stream(nb::module_& module, const char* name) {
+  using Self = Guarded<Stream>;
+  auto type = nb::class_<Self>(module, name).def(nb::init<const Source&, const Options&>());
+  type.def_prop_ro("levels", [](const Self& self) { return self.stream.levels(); });
+  type.def("push", [](Self& self, const Input<In>& input) {
+    return self.run([&] { return self.stream.push({input.data(), input.size()}); });
+  });
+  type.def("flush", [](Self& self) { return self.run([&] { return self.stream.flush(); }); });
+  type.def("reset", [](Self& self) {
+    without_gil([&] {
+      const std::scoped_lock lock(self.mutex);
+      self.stream.reset();
+    });
+  });
+  if constexpr (std::is_same_v<Source, Codec>)
+    type.def_prop_ro("channels", [](const Self& self) { return to_texts(self.stream.channels()); });
+}
+
+void bind_options(nb::module_& module) {
+  nb::class_<EncodeOptions>(module, "EncodeOptions")
+      .def(nb::init<>())
+      .def_rw("levels", &EncodeOptions::levels)
+      .def_rw("root_rate", &EncodeOptions::root_bits_per_second)
+      .def_rw("normalized", &EncodeOptions::normalized)
+      .def_rw("key", &EncodeOptions::key)
+      .def_rw("beam", &EncodeOptions::beam)
+      .def_rw("max_error", &EncodeOptions::max_error);
+  nb::class_<DecodeOptions>(module, "DecodeOptions").def(nb::init<Path, int64_t, bool, bool>());
+  nb::class_<StreamOptions>(module, "StreamOptions").def(nb::init<int64_t, int, bool, int64_t>());
+  nb::class_<PoseStreamOptions>(module, "PoseStreamOptions").def(nb::init<int64_t, double, Path>());
+}
+
+void bind_codec(nb::module_& module) {
+  nb::enum_<Weights>(module, "Weights")
+      .value("best", Weights::kBest)
+      .value("live", Weights::kLive)
+      .value("ema", Weights::kEma);
+  nb::class_<Model>(module, "Model")
+      .def_prop_ro("hash", [](const Model& model) { return model.info().hash; })
+      .def_prop_ro("features", [](const Model& model) { return model.info().features; })
+      .def_prop_ro("codes", [](const Model& model) { return model.info().codes; })
+      .def_prop_ro("stride", [](const Model& model) { return model.info().stride; })
+      .def_prop_ro("latency_frames", [](const Model& model) { return model.info().latency_frames; });
+
+  const auto released = nb::call_guard<nb::gil_scoped_release>();
+  const auto encoded = [](const auto& work) {
+    std::vector<std::string> warnings;
+    Tokens tokens = without_gil([&] { return work(&warnings); });
+    return nb::make_tuple(to_numpy(std::move(tokens)), to_texts(warnings));
+  };
+  nb::class_<Codec>(module, "Codec")
+      .def_static(
+          "open",
+          [](const Path& source, Weights weights, const Path& stats, double unit_mm) {
+            return Codec::open(source, {weights, stats, unit_mm});
+          },
+          released)
+      .def_prop_ro("model", &Codec::model)
+      .def_prop_ro("fps", &Codec::fps)
+      .def("encode_array",
+           [encoded](const Codec& codec, const Input<float>& clip, const EncodeOptions& options) {
+             return encoded([&](auto* warnings) { return codec.encode_array(copy_of(clip), options, warnings); });
+           })
+      .def("encode_path",
+           [encoded](const Codec& codec, const Path& clip, const EncodeOptions& options) {
+             return encoded([&](auto* warnings) { return codec.encode(clip, options, warnings); });
+           })
+      .def("encode_file",
+           [](const Codec& codec, const Path& clip, const Path& output, const EncodeOptions& options) {
+             return to_texts(without_gil([&] { return codec.encode(clip, output, options); }));
+           })
+      .def("decode_array",
+           [](const Codec& codec, const Input<int32_t>& tokens, const DecodeOptions& options) {
+             return to_numpy(without_gil([&] { return codec.decode_array(copy_of(tokens), options); }));
+           })
+      .def(
+          "decode_tokens",
+          [](const Codec& codec, const Input<int32_t>& tokens, const Path& output, const DecodeOptions& options) {
+            codec.decode(copy_of(tokens), output, options);
+          },
+          released)
+      .def("decode_file", nb::overload_cast<const Path&, const Path&, const DecodeOptions&>(&Codec::decode, nb::const_),
+           released);
+}
+
+void bind_error(nb::module_& module) {
+  PyObject* type = PyErr_NewExceptionWithDoc("kinetok.Error", "Bad input or a failed operation.", PyExc_ValueError, {});
+  module.attr("Error") = nb::handle(type);
+  nb::register_exception_translator(
+      [](const std::exception_ptr& thrown, void* own) {
+        try {
+          std::rethrow_exception(thrown);
+        } catch (const Error& error) {
+          PyErr_SetObject(static_cast<PyObject*>(own), to_text(error.what()).ptr());
+        }
+      },
+      type);
+}
+
+}  // namespace
+}  // namespace kinetok
+
+NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's signature
+  using namespace kinetok;
+  bind_error(module);
+  bind_options(module);
+  bind_codec(module);
+  bind_stream<Encoder, float, Model, StreamOptions>(module, "Encoder");
+  bind_stream<Decoder, int32_t, Model, StreamOptions>(module, "Decoder");
+  bind_stream<PoseEncoder, float, Codec, PoseStreamOptions>(module, "PoseEncoder");
+  bind_stream<PoseDecoder, int32_t, Codec, PoseStreamOptions>(module, "PoseDecoder");
+}

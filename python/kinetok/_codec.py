@@ -1,0 +1,187 @@
+"""Whole clips to tokens and back."""
+
+import os
+import warnings
+from collections.abc import Callable
+from typing import Literal
+
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Frames, Lengths, StrPath, Tokens, as_frames, as_tokens, for_each_item, padded
+
+Weights = Literal["best", "live", "ema"]
+
+
+def existing(path: StrPath | None) -> str:
+    """Raise the usual OSError unless `path` exists. None becomes the native module's empty path."""
+    if path is None:
+        return ""
+    os.stat(path)
+    return os.fspath(path)
+
+
+def _encode_options(levels: int, beam: int, normalized: bool, key: str = "") -> _core.EncodeOptions:
+    options = _core.EncodeOptions()
+    options.levels, options.beam, options.normalized, options.key = levels, beam, normalized, key
+    return options
+
+
+def _warn(source: str, lines: list[str]) -> None:
+    for line in lines:
+        warnings.warn(f"{source}: {line}", stacklevel=3)
+
+
+class Codec:
+    """A trained tokenizer, which `load` makes. Threads may share it, and it pickles as the path that it came from.
+
+    `levels` keeps the first so many tokens of each step (0: all). `beam` searches the levels jointly. With
+    `normalized`, frames are the network's own features.
+    """
+
+    def __init__(self, source: StrPath, weights: Weights, stats: StrPath | None, unit_mm: float) -> None:
+        if weights not in _core.Weights.__members__:
+            raise _core.Error(f"expected weights 'best', 'live' or 'ema', found {weights!r}")
+        self._native = _core.Codec.open(existing(source), _core.Weights[weights], existing(stats), unit_mm)
+        self._arguments = (os.path.abspath(source), weights, stats and os.path.abspath(stats), unit_mm)
+
+    def __reduce__(self) -> tuple[Callable[..., "Codec"], tuple[object, ...], str]:
+        return Codec, self._arguments, self.hash
+
+    def __setstate__(self, pickled_hash: str) -> None:
+        if pickled_hash != self.hash:
+            raise _core.Error(f"{self._arguments[0]}: expected model {pickled_hash}, found {self.hash}")
+
+    def __repr__(self) -> str:
+        return f"<kinetok.Codec {self.hash}: {len(self.codes)} tokens per {self.stride} frames at {self.fps:g} fps>"
+
+    @property
+    def hash(self) -> str:
+        """The model's identity, as `kinetok inspect` and manifests give it."""
+        return f"{self._native.model.hash:016x}"
+
+    @property
+    def fps(self) -> float:
+        """Frames a second, as the network sees them and as tokens decode."""
+        return self._native.fps
+
+    @property
+    def stride(self) -> int:
+        """Frames for each step of tokens."""
+        return self._native.model.stride
+
+    @property
+    def codes(self) -> list[int]:
+        """The size of each level's vocabulary."""
+        return self._native.model.codes
+
+    @property
+    def features(self) -> int:
+        """Values in one of the network's feature frames."""
+        return self._native.model.features
+
+    @property
+    def latency_frames(self) -> int:
+        """How many frames must follow one before it can leave a stream's decoder."""
+        return self._native.model.latency_frames
+
+    def encode(
+        self, clip: ArrayLike | StrPath, *, levels: int = 0, beam: int = 1, normalized: bool = False, key: str = ""
+    ) -> Tokens:
+        """A clip's file, or an array [frames, ...], to tokens [steps, levels]. `key` names an array of a `.npz`."""
+        options = _encode_options(levels, beam, normalized, key)
+        if isinstance(clip, str | os.PathLike):
+            tokens, lines = self._native.encode_path(existing(clip), options)
+            _warn(os.fspath(clip), lines)
+        else:
+            tokens, lines = self._native.encode_array(as_frames(clip), options)
+            _warn("the clip", lines)
+        return tokens
+
+    def decode(
+        self,
+        tokens: ArrayLike,
+        *,
+        frames: int = 0,
+        normalized: bool = False,
+        positions: bool = False,
+        skeleton: StrPath | None = None,
+    ) -> Frames:
+        """Tokens [steps, levels] to the array that `encode` takes, cut to `frames` unless that is 0.
+
+        For a model trained on BVH, `positions` gives [frames, joints, 3] instead of poses, and `skeleton` names a clip
+        whose bone offsets and channel order to use.
+        """
+        options = _core.DecodeOptions(existing(skeleton), frames, normalized, positions)
+        return self._native.decode_array(as_tokens(tokens), options)
+
+    def encode_batch(
+        self,
+        clips: ArrayLike,
+        lengths: ArrayLike | None = None,
+        *,
+        levels: int = 0,
+        beam: int = 1,
+        normalized: bool = False,
+        threads: int = 0,
+    ) -> tuple[Tokens, Lengths]:
+        """[items, frames, ...] to tokens [items, steps, levels], padded with -1, and each item's steps."""
+        options = _encode_options(levels, beam, normalized)
+        done = for_each_item(lambda clip: self._native.encode_array(as_frames(clip), options), clips, lengths, threads)
+        for index, (_, lines) in enumerate(done):
+            _warn(f"batch item {index}", lines)
+        return padded([tokens for tokens, _ in done], -1)
+
+    def decode_batch(
+        self,
+        tokens: ArrayLike,
+        lengths: ArrayLike | None = None,
+        *,
+        normalized: bool = False,
+        positions: bool = False,
+        threads: int = 0,
+    ) -> tuple[Frames, Lengths]:
+        """[items, steps, levels] to clips [items, frames, ...], padded with zeros, and each item's frames."""
+        options = _core.DecodeOptions("", 0, normalized, positions)
+        done = for_each_item(lambda item: self._native.decode_array(as_tokens(item), options), tokens, lengths, threads)
+        return padded(done, 0)
+
+    def encode_file(
+        self,
+        clip: StrPath,
+        output: StrPath,
+        *,
+        levels: int = 0,
+        beam: int = 1,
+        normalized: bool = False,
+        key: str = "",
+        max_error: float = 0,
+        root_rate: float | None = None,
+    ) -> None:
+        """Write a clip's file as `.ktk` or `.npy`, as `kinetok encode` does with the flags of these names."""
+        options = _encode_options(levels, beam, normalized, key)
+        options.max_error = max_error
+        if root_rate is not None:
+            options.root_rate = root_rate
+        _warn(os.fspath(clip), self._native.encode_file(existing(clip), output, options))
+
+    def decode_file(
+        self,
+        tokens: ArrayLike | StrPath,
+        output: StrPath,
+        *,
+        frames: int = 0,
+        normalized: bool = False,
+        skeleton: StrPath | None = None,
+    ) -> None:
+        """Write tokens, or a `.ktk` or `.npy` file of them, as the clip `output`, as `kinetok decode` does."""
+        options = _core.DecodeOptions(existing(skeleton), frames, normalized, False)
+        if isinstance(tokens, str | os.PathLike):
+            self._native.decode_file(existing(tokens), output, options)
+        else:
+            self._native.decode_tokens(as_tokens(tokens), output, options)
+
+
+def load(source: StrPath, *, weights: Weights = "best", stats: StrPath | None = None, unit_mm: float = 0) -> Codec:
+    """Open a model file, a checkpoint, a run folder or a PyTorch `.pth`. The options are the command's flags."""
+    return Codec(source, weights, stats, unit_mm)
