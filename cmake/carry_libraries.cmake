@@ -1,5 +1,6 @@
 # An install script: copies the shared libraries that `programs` load into `destination`. The C library and the GPU's
 # driver belong to the machine, and stay.
+cmake_minimum_required(VERSION 3.25)
 set(machine "^(ld-linux.*|lib(c|dl|m|mvec|pthread|resolv|rt|util|cuda|nvidia-ml))\\.so")
 
 foreach(program ${programs})
@@ -27,18 +28,25 @@ foreach(program ${programs})
   endforeach()
 endforeach()
 
-list(REMOVE_DUPLICATES libraries)
 set(carried "")
 foreach(library ${libraries})
-  # A library goes in once, under its real name, with a link for each name that it is asked for by.
   file(REAL_PATH ${library} real)
+  cmake_path(GET library PARENT_PATH folder)
+  list(APPEND carried ${real})
+  list(APPEND folders ${folder})
+endforeach()
+list(REMOVE_DUPLICATES carried)
+list(REMOVE_DUPLICATES folders)
+file(INSTALL ${carried} DESTINATION ${destination} USE_SOURCE_PERMISSIONS)
+
+# A library keeps all its other names. ldd lists only the first by which it is asked for.
+list(TRANSFORM folders APPEND /*.so*)
+file(GLOB neighbours ${folders})
+foreach(neighbour ${neighbours})
+  file(REAL_PATH ${neighbour} real)
   cmake_path(GET real FILENAME real_name)
-  cmake_path(GET library FILENAME name)
-  if(NOT real_name IN_LIST carried)
-    file(INSTALL ${real} DESTINATION ${destination} USE_SOURCE_PERMISSIONS)
-    list(APPEND carried ${real_name})
-  endif()
-  if(NOT name STREQUAL real_name)
+  cmake_path(GET neighbour FILENAME name)
+  if(real IN_LIST carried AND NOT name STREQUAL real_name)
     file(CREATE_LINK ${real_name} $ENV{DESTDIR}${destination}/${name} SYMBOLIC)
   endif()
 endforeach()

@@ -58,8 +58,8 @@ void Pth::open_zip(std::string_view bytes) {
 
 void Pth::open_legacy(std::string_view bytes) {
   // Five pickles (a magic number, a version, the machine, the value, the storages' keys), then the storages.
-  constexpr std::string_view kMagic = "\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
-  if (bytes.substr(0, 32).find(kMagic) == std::string_view::npos) {
+  constexpr std::string_view kLegacyMagic = "\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
+  if (bytes.substr(0, 32).find(kLegacyMagic) == std::string_view::npos) {
     fail("not a file that torch.save wrote: it is a plain pickle");
   }
   ByteReader in(bytes);
