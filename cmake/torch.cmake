@@ -5,6 +5,8 @@ if(NOT KINETOK_TORCH_DIR)
   message(FATAL_ERROR "LibTorch was not found. Add its folder to CMAKE_PREFIX_PATH, let scripts/run.sh install it, "
                       "or build without training: -DKINETOK_TORCH=OFF")
 endif()
+# The first search can spell it with dots, and a later spelling without them would rebuild everything.
+get_filename_component(KINETOK_TORCH_DIR ${KINETOK_TORCH_DIR} ABSOLUTE)
 include(${KINETOK_TORCH_DIR}/share/cmake/Torch/TorchConfigVersion.cmake)
 if(PACKAGE_VERSION VERSION_LESS 2.10)
   message(FATAL_ERROR "kinetok needs LibTorch 2.10 or newer; found ${PACKAGE_VERSION} in ${KINETOK_TORCH_DIR}")
