@@ -20,9 +20,6 @@ foreach(target ${programs} ${kinetok_libraries})
   target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
 endforeach()
 
-# A linker with a sysroot, such as conda's, cannot follow that path to what the library itself links.
-target_link_options(kinetok_lib_runtime INTERFACE $<INSTALL_INTERFACE:LINKER:--allow-shlib-undefined>)
-
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kinetok)
 install(TARGETS ${programs} COMPONENT kinetok)
 install(DIRECTORY ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kinetok COMPONENT kinetok)

@@ -18,6 +18,8 @@ endfunction()
 
 kinetok_library(runtime kinetok base formats kernels motion clips runtime bitstream codec)
 target_link_libraries(kinetok_lib_runtime PRIVATE hwy::hwy libzip::zip PNG::PNG Threads::Threads)
+# A linker with a sysroot, such as conda's, cannot follow the library's search path to those.
+target_link_options(kinetok_lib_runtime INTERFACE LINKER:--allow-shlib-undefined)
 set(kinetok_libraries kinetok_lib_runtime)
 
 if(KINETOK_TORCH)
