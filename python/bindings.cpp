@@ -44,7 +44,7 @@ nb::object to_numpy(Array<T> array) {
 
 /// Names of files and joints may be in any encoding.
 nb::object to_text(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "backslashreplace"));
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
 }
 
 nb::list to_texts(const std::vector<std::string>& texts) {
