@@ -33,6 +33,8 @@ void write_clip(const fs::path& path, const Clip& clip) {
     write_file(path, npz_clip_bytes(clip));
   } else if (is_mesh_extension(extension)) {
     write_mesh_sequence(written_path(path), extension, clip);
+  } else if (extension != ".bvh") {
+    fail_usage(path, ": expected a name that ends in ", join(clip_extensions(), " or "));
   } else if (clip.skeleton.empty()) {
     fail(path, ": only a model trained on BVH clips can write BVH; write .npy instead");
   } else {

@@ -81,8 +81,6 @@ class Writer {
   /// A batch becomes one array, or one numbered file for each item.
   void write(Parcel& parcel, Job& job) const {
     const std::string extension = extension_of(job.output);
-    if (std::ranges::count(clip_extensions(), extension) == 0)
-      fail_usage(job.output, ": expected a name that ends in ", join(clip_extensions(), " or "));
     // An archive of poses is a format of its own, and any other holds a plain array.
     const bool as_array =
         extension == ".npy" || (extension == ".npz" && tokenizer_.representation->extension() != ".npz");
