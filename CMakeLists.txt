@@ -26,10 +26,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 
-foreach(module base formats kernels motion clips runtime bitstream codec report)
+foreach(module base formats kernels graph runtime motion clips bitstream codec report)
   add_subdirectory(src/${module})
 endforeach()
 
+add_subdirectory(src/tasks/mask)
+add_subdirectory(src/tasks/lift)
 if(KINETOK_TORCH)
   include(cmake/torch.cmake)
   foreach(module dist nn scene masks data train)

@@ -4,7 +4,8 @@ include(GoogleTest)
 add_library(kinetok_test_support STATIC support/support.cpp)
 kinetok_configure(kinetok_test_support)
 target_include_directories(kinetok_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(kinetok_test_support PUBLIC kinetok_report kinetok_scene_files GTest::gmock GTest::gtest)
+target_link_libraries(kinetok_test_support PUBLIC
+  kinetok_report kinetok_scene_files kinetok_lift_files kinetok_mask_files GTest::gmock GTest::gtest)
 target_compile_definitions(kinetok_test_support PRIVATE
   KINETOK_PROGRAM="$<TARGET_FILE:kinetok>" KINETOK_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 

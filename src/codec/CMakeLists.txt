@@ -1,7 +1,7 @@
 kinetok_module(codec
   SOURCES
     batch.cpp bounded.cpp codec.cpp correction_fit.cpp correction_space.cpp cpu_engine.cpp decode_files.cpp
-    encode_files.cpp open.cpp pose_stream.cpp pytorch.cpp segments.cpp temporal_vertex.cpp tokenizer.cpp
+    encode_files.cpp open.cpp pose_stream.cpp pytorch.cpp segments.cpp tokenizer.cpp
   USES base formats motion clips runtime bitstream)
 # These do their own arithmetic, unlike the rest of the module.
 set_source_files_properties(correction_fit.cpp correction_space.cpp PROPERTIES

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "graph/model_file.h"
 #include "kinetok/codec/codec.h"
-#include "runtime/model_file.h"
 
 namespace kinetok {
 

@@ -6,8 +6,8 @@
 #include "base/limits.h"
 #include "clips/array_representation.h"
 #include "clips/statistics.h"
-#include "codec/temporal_vertex.h"
 #include "formats/pth.h"
+#include "graph/temporal_vertex.h"
 
 namespace kinetok {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/model_file.h"
+#include "graph/model_file.h"
 
 /// Checkpoints as audio2photoreal keeps them: a `.pth` file with `args.json` beside it.
 namespace kinetok {

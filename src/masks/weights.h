@@ -1,7 +1,7 @@
 #pragma once
 
+#include "graph/model_file.h"
 #include "kinetok/masks/tokenizer.h"
-#include "runtime/model_file.h"
 
 /// Between files and the module. A checkpoint has the module's tensor names; `vae-oid.npz` names the codebook
 /// otherwise.

@@ -13,7 +13,7 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts} web/pa
 
 kinetok_module(report
   SOURCES
-    clip_page.cpp curves.cpp drawing.cpp evaluate.cpp inspect.cpp lift_page.cpp mask_page.cpp page.cpp playback.cpp
-    simplify.cpp table.cpp training_watch.cpp
+    clip_page.cpp curves.cpp drawing.cpp evaluate.cpp inspect.cpp page.cpp playback.cpp
+    simplify.cpp table.cpp
   USES base formats clips runtime bitstream codec)
 target_include_directories(kinetok_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

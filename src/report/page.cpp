@@ -1,8 +1,8 @@
 #include "report/page.h"
 
+#include "graph/model_file.h"
 #include "report/curves.h"
 #include "report/page_text.h"
-#include "runtime/model_file.h"
 
 namespace kinetok {
 namespace {

@@ -1,4 +1,4 @@
 kinetok_module(runtime
   SOURCES
-    decoder.cpp encoder.cpp model_file.cpp network.cpp pipeline.cpp quantizer.cpp quantizer_reader.cpp table_beam.cpp
-  USES base formats kernels)
+    decoder.cpp encoder.cpp network.cpp pipeline.cpp quantizer.cpp quantizer_reader.cpp table_beam.cpp
+  USES base formats kernels graph)

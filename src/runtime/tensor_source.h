@@ -5,7 +5,7 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "runtime/model_file.h"
+#include "graph/model_file.h"
 
 namespace kinetok {
 

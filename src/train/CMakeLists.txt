@@ -10,7 +10,7 @@ configure_file(presets.h.in generated/train/presets.h @ONLY)
 # The part that needs no LibTorch. It compiles faster so, and spdlog never meets the copy of fmt that LibTorch ships.
 kinetok_module(train_support
   SOURCES config.cpp config_values.cpp event_log.cpp lift_corpus.cpp lift_file.cpp run_folder.cpp run_log.cpp
-    run_report.cpp
+    run_report.cpp training_watch.cpp
   USES base formats clips runtime codec report scene_files
   LIBRARIES spdlog::spdlog indicators::indicators)
 target_include_directories(kinetok_train_support PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
@@ -22,4 +22,4 @@ kinetok_module(train TORCH
     strided.cpp tensors.cpp torch_engine.cpp trainer.cpp window_source.cpp
     lift_errors.cpp lift_model.cpp lift_task.cpp lift_tools.cpp lift_whitening.cpp
     mask_commands.cpp mask_data.cpp mask_task.cpp
-  USES base runtime codec report dist nn scene masks data train_support)
+  USES base runtime codec report dist nn scene masks data train_support lift_files mask_files)

@@ -1,6 +1,6 @@
 #include "train/architecture.h"
 
-#include "codec/temporal_vertex.h"
+#include "graph/temporal_vertex.h"
 #include "train/stack_builder.h"
 
 namespace kinetok::train {

@@ -4,8 +4,8 @@
 #include <optional>
 #include <string>
 
+#include "graph/model_file.h"
 #include "kinetok/dist/group.h"
-#include "runtime/model_file.h"
 #include "train/config.h"
 
 namespace kinetok::train {

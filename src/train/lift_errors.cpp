@@ -1,6 +1,6 @@
 #include "train/lift_errors.h"
 
-#include "report/lift_page.h"
+#include "tasks/lift/page.h"
 #include "train/tensors.h"
 
 namespace kinetok::train {

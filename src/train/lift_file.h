@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/model_file.h"
+#include "graph/model_file.h"
 #include "scene/lift_data.h"
 
 /// A lifter's files: ours, and VideoPose3D's checkpoints.

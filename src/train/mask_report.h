@@ -2,7 +2,7 @@
 
 #include "kinetok/masks/tokenizer.h"
 #include "masks/batches.h"
-#include "report/mask_page.h"
+#include "tasks/mask/page.h"
 
 namespace kinetok::train {
 

@@ -1,6 +1,6 @@
 #include "train/run_folder.h"
 
-#include "runtime/model_file.h"
+#include "graph/model_file.h"
 
 namespace kinetok::train {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "graph/model_file.h"
 #include "kinetok/data/generators.h"
 #include "kinetok/nn/codebook.h"
-#include "runtime/model_file.h"
 
 namespace kinetok::train {
 

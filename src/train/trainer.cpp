@@ -5,10 +5,10 @@
 #include <chrono>
 #include <csignal>
 
-#include "report/training_watch.h"
 #include "train/checkpoint.h"
 #include "train/run_folder.h"
 #include "train/stepper.h"
+#include "train/training_watch.h"
 
 namespace kinetok::train {
 namespace {

@@ -17,8 +17,8 @@
 #include "formats/paligemma.h"
 #include "formats/png.h"
 #include "formats/pth.h"
+#include "graph/model_file.h"
 #include "motion/synthetic.h"
-#include "runtime/model_file.h"
 #include "scene_targets.h"
 
 /// What libFuzzer runs, and the tests replay. A target either returns or throws `Error`.

@@ -1,7 +1,7 @@
-#include "report/lift_page.h"
 #include "report/made_reports.h"
-#include "report/mask_page.h"
 #include "report/page.h"
+#include "tasks/lift/page.h"
+#include "tasks/mask/page.h"
 
 namespace kinetok::test {
 namespace {

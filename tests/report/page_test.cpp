@@ -2,9 +2,9 @@
 
 #include "base/bytes.h"
 #include "report/curves.h"
-#include "report/lift_page.h"
 #include "report/made_reports.h"
-#include "report/mask_page.h"
+#include "tasks/lift/page.h"
+#include "tasks/mask/page.h"
 
 namespace kinetok::test {
 namespace {

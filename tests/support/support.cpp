@@ -11,7 +11,7 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "clips/skeleton_representation.h"
-#include "codec/temporal_vertex.h"
+#include "graph/temporal_vertex.h"
 #include "motion/rig_survey.h"
 
 namespace kinetok::test {

@@ -10,8 +10,8 @@
 
 #include "clips/clip.h"
 #include "clips/representation.h"
+#include "graph/model_file.h"
 #include "motion/synthetic.h"
-#include "runtime/model_file.h"
 
 namespace kinetok::test {
 

@@ -1,4 +1,4 @@
-// Masks beside what their tokens decode to. report/mask_page.h describes the fields.
+// Masks beside what their tokens decode to. tasks/mask/page.h describes the fields.
 
 // The original, the reconstruction, and the two on top of each other.
 function maskPicture({ pixels }, side) {

@@ -1,4 +1,4 @@
-#include "runtime/model_file.h"
+#include "graph/model_file.h"
 
 #include <algorithm>
 

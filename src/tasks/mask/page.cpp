@@ -1,4 +1,4 @@
-#include "report/mask_page.h"
+#include "tasks/mask/page.h"
 
 #include <algorithm>
 

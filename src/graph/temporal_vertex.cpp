@@ -1,4 +1,4 @@
-#include "codec/temporal_vertex.h"
+#include "graph/temporal_vertex.h"
 
 #include <array>
 

@@ -1,4 +1,4 @@
-#include "report/lift_page.h"
+#include "tasks/lift/page.h"
 
 #include <algorithm>
 

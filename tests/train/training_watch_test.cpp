@@ -1,4 +1,4 @@
-#include "report/training_watch.h"
+#include "train/training_watch.h"
 
 #include "support/support.h"
 
