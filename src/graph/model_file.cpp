@@ -33,15 +33,17 @@ const Array<float>& ModelFile::tensor(const std::string& name, const Shape& shap
 ModelFile parse_model_file(std::string_view bytes) {
   Safetensors file = parse_safetensors(bytes);
   if (!file.metadata.contains(kDescriptionKey)) fail("not a kinetok model: the file has tensors but no description");
-  if (const std::string& version = file.metadata[kVersionKey]; version != concat(kModelFormatVersion)) {
-    fail("the model has format version ", quote(version), ", and this kinetok reads version ", kModelFormatVersion,
-         "; use a newer kinetok");
+  int64_t version = kModelFormatVersion;
+  while (version > 0 && file.metadata[kVersionKey] != concat(version)) --version;
+  if (version == 0) {
+    fail("the model has format version ", quote(file.metadata[kVersionKey]), ", and this kinetok reads version 1 to ",
+         kModelFormatVersion, "; use a newer kinetok");
   }
   const std::string& description = file.metadata[kDescriptionKey];
   if (file.metadata[kChecksumKey] != checksum(description, file.tensors)) {
     fail("the file is damaged: its checksum does not match its contents");
   }
-  ModelFile model{parse_json(description), std::move(file.tensors)};
+  ModelFile model{parse_json(description), std::move(file.tensors), version};
   if (!model.description.is_object()) fail("the model's description is not a JSON object");
   return model;
 }
@@ -49,7 +51,7 @@ ModelFile parse_model_file(std::string_view bytes) {
 std::string model_file_bytes(const ModelFile& file) {
   const std::string description = json_text(file.description);
   return safetensors_bytes(file.tensors, {{kDescriptionKey, description},
-                                          {kVersionKey, concat(kModelFormatVersion)},
+                                          {kVersionKey, concat(file.version)},
                                           {kChecksumKey, checksum(description, file.tensors)}});
 }
 
@@ -82,7 +84,7 @@ ModelFile exported(ModelFile file, Weights weights) {
     }
     file.description.erase("training");
     file.description["weights"] = wanted;
-    return ModelFile{std::move(file.description), std::move(tensors)};
+    return ModelFile{std::move(file.description), std::move(tensors), file.version};
   });
 }
 

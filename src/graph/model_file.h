@@ -10,7 +10,8 @@
 
 namespace kinetok {
 
-constexpr int64_t kModelFormatVersion = 1;
+/// The newest. A file is written in the first version that has all it uses.
+constexpr int64_t kModelFormatVersion = 2;
 
 /// The files of a run folder.
 constexpr const char* kBestCheckpoint = "net_best.safetensors";
@@ -30,6 +31,7 @@ constexpr const char* kCorrectionTensor = "correction.basis";
 struct ModelFile {
   Json description;
   TensorMap tensors;
+  int64_t version = 1;
 
   /// Throws if it is missing, or has another shape. A length of -1 in `shape` matches any.
   const Array<float>& tensor(const std::string& name, const Shape& shape) const;

@@ -1,11 +1,13 @@
 #pragma once
 
-#include "base/json.h"
+#include "graph/graph.h"
 
 namespace kinetok {
 
-/// The `encoder`, `quantizer` and `decoder` entries of a model description for audio2photoreal's architecture. They
-/// are here and not in `nn` because its checkpoints must open without LibTorch.
-Json temporal_vertex_operations(int64_t levels);
+/// The layout of audio2photoreal's architecture. It is here and not in `nn` because its checkpoints must open without
+/// LibTorch.
+Graph temporal_vertex_graph(int64_t levels);
+
+inline Json temporal_vertex_operations(int64_t levels) { return describe_graph(temporal_vertex_graph(levels)).description; }
 
 }  // namespace kinetok

@@ -1,6 +1,6 @@
 kinetok_module(kernels
   SOURCES
-    angles.cpp codebook.cpp instruction_set.cpp least_sums.cpp packed.cpp plain.cpp screen.cpp screen_builder.cpp
+    angles.cpp codebook.cpp instruction_set.cpp least_sums.cpp packed.cpp plain.cpp prefilter.cpp prefilter_builder.cpp
     simd.cpp
   USES base
   LIBRARIES hwy::hwy)

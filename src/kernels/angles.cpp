@@ -1,4 +1,4 @@
-// Highway compiles this file once for each instruction set, and picks one at run time.
+// Highway compiles this file once for each instruction set, and chooses one at run time.
 #include "kernels/angles.h"
 
 #include <algorithm>

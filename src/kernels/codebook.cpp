@@ -11,7 +11,7 @@ namespace kinetok::kernels {
 Codebook::Codebook(const float* codes, int64_t count, int64_t width, bool lengths)
     : packed_(pack_codebook(codes, count, width)) {
   if (!lengths) std::fill_n(packed_.start.begin(), count, 0.0F);
-  screen_ = make_screen(codes, packed_);
+  prefilter_ = make_prefilter(codes, packed_);
 }
 
 void Codebook::score(const float* vectors, int64_t count, float* scores) const {
@@ -19,11 +19,11 @@ void Codebook::score(const float* vectors, int64_t count, float* scores) const {
 }
 
 void Codebook::find(const float* vectors, int64_t count, int32_t* ids) const {
-  if (screen_.depth == 0) {
+  if (prefilter_.depth == 0) {
     nearest_codes(vectors, count, packed_, ids);
     return;
   }
-  screen_codes(vectors, count, packed_, screen_, ids);
+  prefilter_codes(vectors, count, packed_, prefilter_, ids);
   constexpr int64_t kGathered = 48;
   const int64_t width = packed_.depth;
   thread_local std::vector<float> gathered;
@@ -43,16 +43,16 @@ void Codebook::find(const float* vectors, int64_t count, int32_t* ids) const {
 }
 
 void Codebook::cheapest(const float* vectors, const std::vector<RowCost>& rows, int64_t keep,
-                        std::vector<Pick>& picks) const {
-  if (screen_.depth > 0 && screen_picks(vectors, rows, packed_, screen_, keep, picks)) {
-    std::sort(picks.begin(), picks.end());
-    picks.resize(std::min<size_t>(keep, picks.size()));
+                        std::vector<Candidate>& candidates) const {
+  if (prefilter_.depth > 0 && prefilter_candidates(vectors, rows, packed_, prefilter_, keep, candidates)) {
+    std::sort(candidates.begin(), candidates.end());
+    candidates.resize(std::min<size_t>(keep, candidates.size()));
     return;
   }
   thread_local std::vector<float> scores;
   scores.resize(rows.size() * size());
   score(vectors, std::ssize(rows), scores.data());
-  picks.clear();
+  candidates.clear();
   double most = HUGE_VAL;
   const float* next = scores.data();
   for (int32_t row = 0; row < std::ssize(rows); ++row) {
@@ -60,8 +60,8 @@ void Codebook::cheapest(const float* vectors, const std::vector<RowCost>& rows, 
     for (int32_t id = 0, count = static_cast<int32_t>(size()); id < count; ++id) {
       const double cost = own.of(*next++);
       if (cost > most) continue;
-      offer({cost, row, id}, keep, picks);
-      if (std::ssize(picks) == keep) most = picks.back().cost;
+      offer({cost, row, id}, keep, candidates);
+      if (std::ssize(candidates) == keep) most = candidates.back().cost;
     }
   }
 }

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kernels/packed.h"
-#include "kernels/screen.h"
+#include "kernels/prefilter.h"
 
 namespace kinetok::kernels {
 
@@ -22,11 +22,11 @@ class Codebook {
   /// For each row of `vectors`, the code with the least score. Once it has seen so many rows, it allocates nothing.
   void find(const float* vectors, int64_t count, int32_t* ids) const;
   /// The `keep` cheapest pairs of a row and a code, in order.
-  void cheapest(const float* vectors, const std::vector<RowCost>& rows, int64_t keep, std::vector<Pick>& picks) const;
+  void cheapest(const float* vectors, const std::vector<RowCost>& rows, int64_t keep, std::vector<Candidate>& candidates) const;
 
  private:
   Packed packed_;
-  Screen screen_;
+  Prefilter prefilter_;
 };
 
 }  // namespace kinetok::kernels

@@ -1,4 +1,4 @@
-// Highway compiles this file once for each instruction set, and picks one at run time.
+// Highway compiles this file once for each instruction set, and chooses one at run time.
 #include "kernels/least_sums.h"
 
 #include <array>
@@ -48,7 +48,7 @@ void sum_row(const float* shared, std::span<const float* const> terms, float off
 }
 
 void least_row_sums(const float* shared, std::span<const float* const> terms, std::span<const float> offsets,
-                    int64_t columns, int64_t keep, std::vector<Pick>& picks) {
+                    int64_t columns, int64_t keep, std::vector<Candidate>& candidates) {
   const Floats d;
   const int64_t rows = std::ssize(offsets);
   const int64_t count = std::ssize(terms) / rows;
@@ -72,7 +72,7 @@ void least_row_sums(const float* shared, std::span<const float* const> terms, st
     }
     limit = hn::GetLane(hn::MinOfLanes(d, next));
   }
-  picks.clear();
+  candidates.clear();
   for (int32_t row = 0; row < rows; ++row) {
     for (int64_t first = 0; first < kPanel; first += kLanes) {
       if (hn::AllFalse(d, hn::Le(hn::Load(d, minima + row * kPanel + first), hn::Set(d, limit)))) continue;
@@ -82,7 +82,7 @@ void least_row_sums(const float* shared, std::span<const float* const> terms, st
         hn::StoreMaskBits(d, hn::Le(hn::Load(d, own), hn::Set(d, limit)), bytes.data());
         for (unsigned bits = bytes[0] | bytes[1] << 8; bits != 0; bits &= bits - 1) {
           const int lane = __builtin_ctz(bits);
-          if (own[lane] >= -kLargest) offer({own[lane], row, static_cast<int32_t>(column + lane)}, keep, picks);
+          if (own[lane] >= -kLargest) offer({own[lane], row, static_cast<int32_t>(column + lane)}, keep, candidates);
         }
       }
     }
@@ -100,8 +100,8 @@ namespace kinetok::kernels {
 HWY_EXPORT(least_row_sums);
 
 void least_sums(const float* shared, std::span<const float* const> terms, std::span<const float> offsets,
-                int64_t columns, int64_t keep, std::vector<Pick>& picks) {
-  HWY_DYNAMIC_DISPATCH(least_row_sums)(shared, terms, offsets, columns, keep, picks);
+                int64_t columns, int64_t keep, std::vector<Candidate>& candidates) {
+  HWY_DYNAMIC_DISPATCH(least_row_sums)(shared, terms, offsets, columns, keep, candidates);
 }
 
 }  // namespace kinetok::kernels

@@ -6,7 +6,7 @@
 namespace kinetok::kernels {
 namespace {
 
-float chain(const Rows& rows, int64_t row, const Packed& packed, int64_t column) {
+float exact_sum(const Rows& rows, int64_t row, const Packed& packed, int64_t column) {
   const int64_t run = packed.depth / rows.taps;
   float sum = packed.start[column];
   for (int64_t tap = 0; tap < rows.taps; ++tap) {
@@ -33,7 +33,7 @@ void divide(const float* values, int64_t count, float divisor, float* out) {
 void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out) {
   for (int64_t row = 0; row < rows.count; ++row) {
     for (int64_t column = 0; column < filter.columns; ++column) {
-      const float sum = chain(rows, row, filter, column);
+      const float sum = exact_sum(rows, row, filter, column);
       *out++ = sum < 0 ? sum * negative_slope : sum;
     }
   }
@@ -45,7 +45,7 @@ void nearest_codes_plain(const float* vectors, int64_t count, const Packed& code
     float least = std::numeric_limits<float>::infinity();
     ids[row] = 0;
     for (int32_t code = 0; code < codebook.columns; ++code) {
-      const float score = chain(rows, row, codebook, code);
+      const float score = exact_sum(rows, row, codebook, code);
       if (score < least) {
         least = score;
         ids[row] = code;

@@ -11,7 +11,7 @@ struct Decoder::State {
         levels(network->level_count(options.levels)),
         denormalizes(!options.normalized && network->info.has_statistics),
         pool(options.threads),
-        pipeline(network->decoder) {}
+        pipeline(network->decoder, network->decoder_filters, network->latent_width) {}
 
   void feed(const int32_t* tokens, int64_t steps) {
     const Quantizer& quantizer = network->quantizer;

@@ -31,7 +31,7 @@ struct Encoder::State {
         beam(options.beam),
         normalizes(!options.normalized && network->info.has_statistics),
         pool(options.threads),
-        pipeline(network->encoder),
+        pipeline(network->encoder, network->encoder_filters, network->info.features),
         last_frame(network->info.features) {
     if (beam < 1 || beam > kWidestBeam) fail_usage("expected a beam of 1 to ", kWidestBeam, ", found ", beam);
   }

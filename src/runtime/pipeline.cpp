@@ -5,6 +5,35 @@
 #include "kernels/kernels.h"
 
 namespace kinetok {
+namespace {
+
+void repeat_frames(const Repeat& repeat, FrameQueue& in, FrameQueue& out) {
+  for (int64_t t = 0; t < in.frames() * repeat.upsample; ++t)
+    std::copy_n(in.data() + t / repeat.upsample * in.width(), in.width(), out.append(1));
+  in.clear();
+}
+
+/// The newest row stays in `in`, for the next one to overlap. `done` is 1 if the first row is such a one.
+void overlap_rows(const OverlapAdd& add, int64_t done, bool ending, FrameQueue& in, FrameQueue& out) {
+  if (in.frames() == 0) return;
+  const int64_t width = out.width();
+  const auto copy = [&](int64_t row, int64_t first, int64_t end) {
+    std::copy_n(in.data() + row * in.width() + first * width, (end - first) * width, out.append(end - first));
+  };
+  for (int64_t row = done; row < in.frames(); ++row) {
+    for (int64_t t = 0; row > 0 && t < add.overlap(); ++t) {
+      const float* later = in.data() + row * in.width() + t * width;
+      const float* earlier = later - in.width() + add.upsample * width;
+      float* frame = out.append(1);
+      for (int64_t c = 0; c < width; ++c) frame[c] = earlier[c] + add.fade[t] * (later[c] - earlier[c]);
+    }
+    copy(row, row > 0 ? add.overlap() : add.overlap() / 2, add.upsample);
+  }
+  in.drop(in.frames() - 1);
+  if (ending) copy(0, add.upsample, add.upsample + add.overlap() / 2);
+}
+
+}  // namespace
 
 float* FrameQueue::append(int64_t count) {
   frames_ += count;
@@ -20,43 +49,67 @@ void FrameQueue::drop(int64_t count) {
   frames_ -= count;
 }
 
-Pipeline::Pipeline(const std::vector<Convolution>& operations) : operations_(operations), muted_(operations.size()) {
-  for (const Convolution& conv : operations) queues_.emplace_back(conv.inputs);
-  queues_.emplace_back(operations.back().outputs());
+Pipeline::Pipeline(const std::vector<Operation>& operations, const std::vector<kernels::Packed>& filters, int64_t inputs)
+    : operations_(operations), filters_(filters) {
+  for (const Operation& operation : operations) {
+    const int64_t outputs = outputs_of(operation, inputs);
+    stages_.push_back({FrameQueue(inputs), FrameQueue(outputs)});
+    if (const int64_t count = residual_of(operation); count > 0)
+      stages_[stages_.size() - count].blocks.push_back(stages_.size() - 1);
+    inputs = outputs;
+  }
+  stages_.push_back({FrameQueue(inputs), FrameQueue(0)});
   reset();
 }
 
 void Pipeline::reset() {
   for (size_t i = 0; i < operations_.size(); ++i) {
-    queues_[i].clear();
-    const Convolution& conv = operations_[i];
-    queues_[i].append_zeros(conv.pad_left);
-    muted_[i] = conv.mute_padding ? (conv.pad_left + conv.stride - 1) / conv.stride : 0;
+    Stage& stage = stages_[i];
+    stage.queue.clear();
+    stage.skipped.clear();
+    if (const auto* conv = std::get_if<Convolution>(&operations_[i])) {
+      stage.queue.append_zeros(conv->pad_left);
+      stage.muted = conv->muted_rows();
+    }
+    stage.kept = stage.queue.frames();
   }
+}
+
+void Pipeline::convolve(const Convolution& conv, size_t index, ThreadPool& pool, bool ending) {
+  Stage& stage = stages_[index];
+  FrameQueue& queue = stage.queue;
+  const kernels::Packed& filter = filters_[index];
+  const std::span<float> fresh = queue.values().subspan(stage.kept * queue.width());
+  for (const size_t end : stage.blocks) std::ranges::copy(fresh, stages_[end].skipped.append(queue.frames() - stage.kept));
+  if (const auto slope = static_cast<float>(conv.input_slope); slope != 1) {
+    for (float& value : fresh) value = value < 0 ? value * slope : value;
+  }
+  if (ending) queue.append_zeros(conv.pad_right);
+  const int64_t rows = conv.rows_from(queue.frames());
+  float* out = stages_[index + 1].queue.append(rows * conv.upsample);
+  const int64_t row_step = conv.stride * queue.width();
+  pool.run(rows, kRowsPerTask, [&](int64_t begin, int64_t end) {
+    kernels::convolve({queue.data() + begin * row_step, end - begin, row_step, conv.taps, conv.dilation * queue.width()},
+                      filter, static_cast<float>(conv.negative_slope), out + begin * filter.columns);
+  });
+  std::fill_n(out, std::min(rows, stage.muted) * filter.columns, 0.0F);
+  stage.muted -= std::min(rows, stage.muted);
+  if (conv.residual > 0) {
+    kernels::add_scaled(stage.skipped.data(), rows * filter.columns, 1, out);
+    stage.skipped.drop(rows);
+  }
+  queue.drop(rows * conv.stride);
 }
 
 void Pipeline::run(ThreadPool& pool, bool ending) {
   for (size_t i = 0; i < operations_.size(); ++i) {
-    const Convolution& conv = operations_[i];
-    FrameQueue& queue = queues_[i];
-    if (ending) queue.append_zeros(conv.pad_right);
-    const int64_t rows = conv.rows_from(queue.frames());
-    float* out = queues_[i + 1].append(rows * conv.upsample);
-    const int64_t row_step = conv.stride * conv.inputs;
-    pool.run(rows, kRowsPerTask, [&](int64_t begin, int64_t end) {
-      kernels::convolve(
-          {queue.data() + begin * row_step, end - begin, row_step, conv.taps, conv.dilation * conv.inputs}, conv.filter,
-          conv.negative_slope, out + begin * conv.filter.columns);
-    });
-    std::fill_n(out, std::min(rows, muted_[i]) * conv.filter.columns, 0.0F);
-    muted_[i] -= std::min(rows, muted_[i]);
-    if (conv.residual > 0) {  // the block's newest inputs are those of these rows
-      const std::span<const float> skipped = queues_[i + 1 - conv.residual].values().last(rows * conv.outputs());
-      kernels::add_scaled(skipped.data(), std::ssize(skipped), 1, out);
-    }
-  }
-  for (size_t i = 0; i < operations_.size(); ++i) {
-    queues_[i].drop(operations_[i].rows_from(queues_[i].frames()) * operations_[i].stride);
+    Stage& stage = stages_[i];
+    FrameQueue& next = stages_[i + 1].queue;
+    std::visit(Overloaded{[&](const Convolution& conv) { convolve(conv, i, pool, ending); },
+                          [&](const Repeat& repeat) { repeat_frames(repeat, stage.queue, next); },
+                          [&](const OverlapAdd& add) { overlap_rows(add, stage.kept, ending, stage.queue, next); }},
+               operations_[i]);
+    stage.kept = stage.queue.frames();
   }
 }
 

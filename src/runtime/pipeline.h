@@ -19,6 +19,7 @@ class FrameQueue {
  public:
   explicit FrameQueue(int64_t width) : width_(width) {}
 
+  int64_t width() const { return width_; }
   int64_t frames() const { return frames_; }
   float* data() { return values_.data(); }
   std::span<float> values() { return {values_.data(), static_cast<size_t>(frames_ * width_)}; }
@@ -38,10 +39,11 @@ class FrameQueue {
 /// Runs a list of operations over a stream. Each keeps just the frames that it will need again.
 class Pipeline {
  public:
-  explicit Pipeline(const std::vector<Convolution>& operations);
+  /// It keeps references to its arguments. `inputs` is the width of a frame.
+  Pipeline(const std::vector<Operation>& operations, const std::vector<kernels::Packed>& filters, int64_t inputs);
 
-  FrameQueue& input() { return queues_.front(); }
-  FrameQueue& output() { return queues_.back(); }
+  FrameQueue& input() { return stages_.front().queue; }
+  FrameQueue& output() { return stages_.back().queue; }
 
   /// Moves all it can from `input` to `output`. `ending` adds each operation's closing padding on the way.
   void run(ThreadPool& pool, bool ending = false);
@@ -49,9 +51,20 @@ class Pipeline {
   void reset();
 
  private:
-  const std::vector<Convolution>& operations_;
-  std::vector<FrameQueue> queues_;
-  std::vector<int64_t> muted_;  // for each operation, the rows that are still to come out as zeros
+  /// What one operation keeps between calls. The last stage has only the output.
+  struct Stage {
+    FrameQueue queue;
+    FrameQueue skipped;           // if it ends a residual block: the block's inputs, until their outputs come
+    std::vector<size_t> blocks;   // the stages that end the blocks that start here
+    int64_t kept = 0;             // frames of `queue` that the last call left there
+    int64_t muted = 0;            // rows that are still to come out as zeros
+  };
+
+  void convolve(const Convolution& conv, size_t index, ThreadPool& pool, bool ending);
+
+  const std::vector<Operation>& operations_;
+  const std::vector<kernels::Packed>& filters_;
+  std::vector<Stage> stages_;
 };
 
 }  // namespace kinetok

@@ -11,8 +11,8 @@ namespace {
 int64_t digit_of(const Digit& digit, int32_t id) { return id / digit.weight % std::ssize(digit.values); }
 
 /// What `level` sees of a latent.
-void look(const Level& level, const float* latent, const float* zooms, float* seen) {
-  const float size = level.scale * zooms[level.group];
+void look(const Level& level, const float* latent, const float* adaptive_gains, float* seen) {
+  const float size = level.scale * adaptive_gains[level.group];
   for (const int32_t column : level.columns) *seen++ = latent[column] / size;
 }
 
@@ -25,7 +25,7 @@ int32_t id_from_digits(const Level& level, const float* seen) {
   return id;
 }
 
-/// The best partial choices for one latent. A path is its residual, then its zooms.
+/// The best partial choices for one latent. A path is its residual, then its adaptive gains.
 class Beam {
  public:
   Beam(const Quantizer& quantizer, int64_t level_count, int64_t size)
@@ -46,7 +46,7 @@ class Beam {
   }
 
  private:
-  void offer(const kernels::Pick& pick) { kernels::offer(pick, size_, best_); }
+  void offer(const kernels::Candidate& candidate) { kernels::offer(candidate, size_, best_); }
 
   /// Offers the rounded code, and those that differ from it by one step of one digit.
   void offer_digits(const Level& level, const float* seen, int32_t path, double weight) {
@@ -68,26 +68,26 @@ class Beam {
     }
   }
 
-  void extend(const Level& level) {
+  void extend(const PackedLevel& level) {
     const int64_t count = std::ssize(costs_);
     const int64_t width = level.width();
-    const auto zooms = [&](int64_t path) { return &paths_[path * step_ + quantizer_.width]; };
+    const auto adaptive_gains = [&](int64_t path) { return &paths_[path * step_ + quantizer_.width]; };
     seen_.resize(count * width);
     for (int64_t path = 0; path < count; ++path) {
       if (level.columns.empty()) std::copy_n(&paths_[path * step_], width, &seen_[path * width]);
-      look(level, &paths_[path * step_], zooms(path), &seen_[path * width]);
+      look(level, &paths_[path * step_], adaptive_gains(path), &seen_[path * width]);
     }
     best_.clear();
     rows_.clear();
     for (int32_t path = 0; path < count; ++path) {
-      const double size = level.scale * zooms(path)[level.group];
+      const double size = level.scale * adaptive_gains(path)[level.group];
       if (!level.digits.empty()) offer_digits(level, &seen_[path * width], path, size * size);
       rows_.push_back({costs_[path], 2 * size * size});
     }
     if (level.digits.empty()) level.distances.cheapest(seen_.data(), rows_, size_, best_);
     next_.resize(best_.size() * step_);
     costs_.clear();
-    for (const kernels::Pick& choice : best_) {
+    for (const kernels::Candidate& choice : best_) {
       float* path = &next_[costs_.size() * step_];
       std::copy_n(&paths_[choice.row * step_], step_, path);
       level.subtract(choice.id, 1, path, path + quantizer_.width);
@@ -107,8 +107,8 @@ class Beam {
   std::vector<float> seen_;
   std::vector<double> costs_;
   std::vector<kernels::RowCost> rows_;
-  std::vector<kernels::Pick> best_;
-  std::vector<kernels::Pick> history_;  // [levels, size]
+  std::vector<kernels::Candidate> best_;
+  std::vector<kernels::Candidate> history_;  // [levels, size]
 };
 
 }  // namespace
@@ -123,33 +123,44 @@ double squared_length(const float* values, int64_t count) {
   return std::accumulate(sums.begin(), sums.end(), 0.0);
 }
 
-void Level::subtract(int32_t id, float sign, float* latent, float* zooms) const {
+PackedLevel::PackedLevel(Level level) : Level(std::move(level)) {
+  if (!digits.empty()) return;
+  distances = {codes.data(), codes.rows(), width()};
+  if (search != Search::kNearest) choice = {codes.data(), codes.rows(), width(), /*lengths=*/false};
+}
+
+void PackedLevel::subtract(int32_t id, float sign, float* latent, float* adaptive_gains) const {
   const int64_t count = width();
   const float* code = digits.empty() ? codes.data() + id * count : nullptr;
   if (code != nullptr && columns.empty()) {
     for (int64_t k = 0; k < count; ++k) latent[k] -= sign * code[k];
     return;
   }
-  const float size = sign * scale * zooms[group];
+  const float size = sign * scale * adaptive_gains[group];
   for (int64_t k = 0; k < count; ++k) {
     latent[columns[k]] -= size * (code != nullptr ? code[k] : digits[k].values[digit_of(digits[k], id)]);
   }
-  if (!gains.empty()) zooms[group] = std::clamp(zooms[group] * gains[id], 1 / kMostZoom, kMostZoom);
+  if (!gains.empty()) adaptive_gains[group] = std::clamp(adaptive_gains[group] * gains[id], 1 / kMostGain, kMostGain);
+}
+
+Quantizer::Quantizer(int64_t latent_width, const std::vector<Level>& plain_levels)
+    : width(latent_width), levels(plain_levels.begin(), plain_levels.end()) {
+  for (const Level& level : levels) groups = std::max(groups, level.group + 1);
 }
 
 void Quantizer::encode(float* latents, int64_t count, int64_t level_count, int32_t* ids) const {
   // They only grow, so a steady stream allocates nothing.
-  thread_local std::vector<float> zooms;
+  thread_local std::vector<float> adaptive_gains;
   thread_local std::vector<float> seen;
   thread_local std::vector<int32_t> chosen;
-  zooms.assign(count * groups, 1);
+  adaptive_gains.assign(count * groups, 1);
   chosen.resize(count);
   for (int64_t index = 0; index < level_count; ++index) {
-    const Level& level = levels[index];
+    const PackedLevel& level = levels[index];
     const int64_t own = std::ssize(level.columns);
     if (std::ssize(seen) < count * own) seen.resize(count * own);
     for (int64_t row = 0; own > 0 && row < count; ++row) {
-      look(level, latents + row * width, &zooms[row * groups], &seen[row * own]);
+      look(level, latents + row * width, &adaptive_gains[row * groups], &seen[row * own]);
       if (!level.digits.empty()) chosen[row] = id_from_digits(level, &seen[row * own]);
     }
     if (level.digits.empty()) {
@@ -158,7 +169,7 @@ void Quantizer::encode(float* latents, int64_t count, int64_t level_count, int32
     }
     for (int64_t row = 0; row < count; ++row) {
       ids[row * level_count + index] = chosen[row];
-      level.subtract(chosen[row], 1, latents + row * width, &zooms[row * groups]);
+      level.subtract(chosen[row], 1, latents + row * width, &adaptive_gains[row * groups]);
     }
   }
 }
@@ -188,11 +199,11 @@ void Quantizer::search(float* latents, int64_t count, int64_t level_count, int64
 }
 
 void Quantizer::decode(const int32_t* ids, int64_t count, int64_t level_count, float* latents) const {
-  thread_local std::vector<float> zooms;
+  thread_local std::vector<float> adaptive_gains;
   std::fill_n(latents, count * width, 0.0F);
   for (int64_t row = 0; row < count; ++row, latents += width) {
-    zooms.assign(groups, 1);
-    for (int64_t index = 0; index < level_count; ++index) levels[index].subtract(*ids++, -1, latents, zooms.data());
+    adaptive_gains.assign(groups, 1);
+    for (int64_t index = 0; index < level_count; ++index) levels[index].subtract(*ids++, -1, latents, adaptive_gains.data());
   }
 }
 

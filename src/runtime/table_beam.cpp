@@ -28,14 +28,14 @@ class TableBeam::Paths {
               &table.products[(tables_[before].first_code + paths_[path * level_count_ + before]) * table.columns]);
       }
       kernels::least_sums(scores[level], terms_, offsets_, table.columns,
-                          level + 1 < level_count_ ? std::max<int64_t>(size, 2) : 2, picks_);
-      if (picks_.size() < 2 || !clear(level, picks_[1].cost - picks_[0].cost)) return false;
-      offsets_.resize(std::min<size_t>(size, picks_.size()));
+                          level + 1 < level_count_ ? std::max<int64_t>(size, 2) : 2, candidates_);
+      if (candidates_.size() < 2 || !clear(level, candidates_[1].cost - candidates_[0].cost)) return false;
+      offsets_.resize(std::min<size_t>(size, candidates_.size()));
       for (size_t path = 0; path < offsets_.size(); ++path) {
         for (int64_t before = 0; before < level; ++before)
-          next_[path * level_count_ + before] = paths_[picks_[path].row * level_count_ + before];
-        next_[path * level_count_ + level] = picks_[path].id;
-        offsets_[path] = static_cast<float>(picks_[path].cost - picks_[0].cost);
+          next_[path * level_count_ + before] = paths_[candidates_[path].row * level_count_ + before];
+        next_[path * level_count_ + level] = candidates_[path].id;
+        offsets_[path] = static_cast<float>(candidates_[path].cost - candidates_[0].cost);
       }
       paths_.swap(next_);
     }
@@ -50,19 +50,21 @@ class TableBeam::Paths {
   std::vector<int32_t> next_;
   std::vector<float> offsets_;  // half of each path's squared distance, less the best one's
   std::vector<const float*> terms_;
-  std::vector<kernels::Pick> picks_;
+  std::vector<kernels::Candidate> candidates_;
 };
 
 bool TableBeam::suits(const Quantizer& quantizer) {
   constexpr int64_t kMostProducts = 16 << 20;
   int64_t codes = 0;
   int64_t products = 0;
-  for (const Level& level : quantizer.levels) {
+  for (const PackedLevel& level : quantizer.levels) {
     if (!level.columns.empty() || level.distances.size() % kernels::kPanel != 0) return false;
     products += codes * level.distances.size();
     codes += level.distances.size();
   }
-  return products <= kMostProducts && 8 * std::ssize(quantizer.levels) <= quantizer.width;
+  // A path adds a row of products for each earlier level, which must cost much less than scoring its residual.
+  constexpr int64_t kLeastWidthPerLevel = 8;
+  return products <= kMostProducts && kLeastWidthPerLevel * std::ssize(quantizer.levels) <= quantizer.width;
 }
 
 TableBeam::TableBeam(const Quantizer& quantizer) {

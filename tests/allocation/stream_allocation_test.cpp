@@ -31,7 +31,7 @@ namespace kinetok::test {
 namespace {
 
 TEST(SteadyStream, AllocatesNothing) {
-  // Wide enough to be screened, and with a copied code, so that some searches are left to the chain.
+  // Wide enough to be prefiltered, and with a copied code, so that some searches are left to the exact search.
   ModelFile file = strided_model(ArrayRepresentation({{11}}));
   file.tensors["down.weight"] = random_array({64, 11, 5}, 1, 0.3F);
   file.tensors["down.bias"] = random_array({64}, 2);

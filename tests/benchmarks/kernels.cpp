@@ -110,7 +110,7 @@ void float_search(benchmark::State& state) {
   measure_search(state, kRows, [&](const float* vectors, int32_t* ids) { nearest_codes(vectors, kRows, packed, ids); });
 }
 
-void screened_search(benchmark::State& state) {
+void prefiltered_search(benchmark::State& state) {
   const Codebook codebook(noise(state.range(0) * state.range(1)).data(), state.range(1), state.range(0));
   measure_search(state, kRows, [&](const float* vectors, int32_t* ids) { codebook.find(vectors, kRows, ids); });
 }
@@ -118,8 +118,8 @@ void screened_search(benchmark::State& state) {
 void beam_of_four(benchmark::State& state) {
   const Codebook codebook(noise(state.range(0) * state.range(1)).data(), state.range(1), state.range(0));
   const std::vector<RowCost> rows(4);
-  std::vector<Pick> picks;
-  measure_search(state, 4, [&](const float* vectors, int32_t* /*ids*/) { codebook.cheapest(vectors, rows, 4, picks); });
+  std::vector<Candidate> candidates;
+  measure_search(state, 4, [&](const float* vectors, int32_t* /*ids*/) { codebook.cheapest(vectors, rows, 4, candidates); });
 }
 
 }  // namespace
@@ -131,7 +131,7 @@ int main(int argc, char** argv) {
       ->ArgNames({"width", "rows"})
       ->ArgsProduct({{64, 128, 512}, {1, kRows}});
   for (const auto& [name, search] : {std::pair{"float_search", &float_search},
-                                     {"screened_search", &screened_search},
+                                     {"prefiltered_search", &prefiltered_search},
                                      {"beam_of_four", &beam_of_four}}) {
     benchmark::RegisterBenchmark(name, search)
         ->ArgNames({"width", "codes"})

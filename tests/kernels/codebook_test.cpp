@@ -7,7 +7,7 @@
 namespace kinetok::test {
 namespace {
 
-class ScreenedSearch : public testing::TestWithParam<std::string> {
+class PrefilteredSearch : public testing::TestWithParam<std::string> {
  protected:
   void SetUp() override { kernels::use_instruction_set(GetParam()); }
   void TearDown() override { kernels::use_instruction_set(kernels::instruction_sets().front()); }
@@ -17,19 +17,19 @@ class ScreenedSearch : public testing::TestWithParam<std::string> {
       kernels::Packed packed = kernels::pack_codebook(codes.data(), codes.rows(), codes.row_size());
       if (!lengths) std::fill_n(packed.start.begin(), codes.rows(), 0.0F);
       std::vector<int32_t> fast(vectors.rows());
-      std::vector<int32_t> chain(vectors.rows());
+      std::vector<int32_t> exact(vectors.rows());
       kernels::Codebook(codes.data(), codes.rows(), codes.row_size(), lengths)
           .find(vectors.data(), vectors.rows(), fast.data());
-      kernels::nearest_codes(vectors.data(), vectors.rows(), packed, chain.data());
-      EXPECT_EQ(fast, chain) << codes.rows() << " codes of " << codes.row_size();
+      kernels::nearest_codes(vectors.data(), vectors.rows(), packed, exact.data());
+      EXPECT_EQ(fast, exact) << codes.rows() << " codes of " << codes.row_size();
     }
   }
 
-  /// The CPUs that have no screen run the plain twin, which is slow.
-  static int64_t rows() { return kernels::can_screen() ? 203 : 3; }
+  /// The CPUs that have no prefilter run the plain twin, which is slow.
+  static int64_t rows() { return kernels::can_prefilter() ? 203 : 3; }
 };
 
-TEST_P(ScreenedSearch, EqualsTheChainAtAnyShapeScaleAndOffset) {
+TEST_P(PrefilteredSearch, EqualsTheExactSearchAtAnyShapeScaleAndOffset) {
   for (const auto& [count, width] : {std::pair{700, 25}, {257, 64}, {130, 135}, {65, 300}}) {
     for (const auto& [scale, offset] :
          {std::pair{1.0F, 0.0F}, {1e-8F, 0.0F}, {1e7F, 3e7F}, {1.0F, 300.0F}, {1e-25F, 0.0F}, {1e18F, 0.0F}}) {
@@ -43,7 +43,7 @@ TEST_P(ScreenedSearch, EqualsTheChainAtAnyShapeScaleAndOffset) {
   }
 }
 
-TEST_P(ScreenedSearch, EqualsTheChainOnTiesSpikesAndOddValues) {
+TEST_P(PrefilteredSearch, EqualsTheExactSearchOnTiesSpikesAndOddValues) {
   auto codes = random_array({300, 128}, 3);
   auto vectors = random_array({rows(), 128}, 4);
   for (int64_t code = 0; code < 300; ++code) {
@@ -71,17 +71,17 @@ TEST_P(ScreenedSearch, EqualsTheChainOnTiesSpikesAndOddValues) {
   expect_exact(Array<float>({300, 128}), vectors);
 }
 
-TEST_P(ScreenedSearch, DecidesNearlyEveryRandomVectorAlone) {
-  if (!kernels::can_screen()) GTEST_SKIP() << "this instruction set has no screen";
+TEST_P(PrefilteredSearch, DecidesNearlyEveryRandomVectorAlone) {
+  if (!kernels::can_prefilter()) GTEST_SKIP() << "this instruction set has no prefilter";
   const auto codes = random_array({512, 64}, 5);
   const kernels::Packed packed = kernels::pack_codebook(codes.data(), 512, 64);
   std::vector<int32_t> ids(500);
-  kernels::screen_codes(random_array({500, 64}, 6).data(), 500, packed, kernels::make_screen(codes.data(), packed),
+  kernels::prefilter_codes(random_array({500, 64}, 6).data(), 500, packed, kernels::make_prefilter(codes.data(), packed),
                         ids.data());
   EXPECT_LE(std::ranges::count(ids, kernels::kUndecided), 5);
 }
 
-TEST_P(ScreenedSearch, CheapestPairsAreThoseOfAFullSort) {
+TEST_P(PrefilteredSearch, CheapestPairsAreThoseOfAFullSort) {
   for (const auto& [count, width] : {std::pair{300, 70}, {20, 4}}) {
     auto codes = random_array({count, width}, 7);
     std::ranges::copy(codes.row(3), codes.row(11).begin());
@@ -93,20 +93,20 @@ TEST_P(ScreenedSearch, CheapestPairsAreThoseOfAFullSort) {
       for (const int64_t row : {0, 4}) std::ranges::copy(codes.row(3), vectors.row(row).begin());
       Array<float> scores({5, count});
       kernels::convolve_plain({vectors.data(), 5, width}, packed, 1, scores.data());
-      std::vector<kernels::Pick> all;
+      std::vector<kernels::Candidate> all;
       for (int32_t row = 0; row < 5; ++row) {
         for (int32_t id = 0; id < count; ++id) all.push_back({costs[row].of(scores.row(row)[id]), row, id});
       }
       std::sort(all.begin(), all.end());
       all.resize(std::min<size_t>(keep, all.size()));
-      std::vector<kernels::Pick> picks;
-      codebook.cheapest(vectors.data(), costs, keep, picks);
-      EXPECT_TRUE(picks == all) << count << " codes, keeping " << keep;
+      std::vector<kernels::Candidate> candidates;
+      codebook.cheapest(vectors.data(), costs, keep, candidates);
+      EXPECT_TRUE(candidates == all) << count << " codes, keeping " << keep;
     }
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(On, ScreenedSearch, testing::ValuesIn(kernels::instruction_sets()),
+INSTANTIATE_TEST_SUITE_P(On, PrefilteredSearch, testing::ValuesIn(kernels::instruction_sets()),
                          [](const auto& test) { return test.param; });
 
 }  // namespace

@@ -94,7 +94,7 @@ TEST_P(Kernels, LeastSumsAreThoseOfAFullSort) {
   const std::vector<float> offsets{0, 1, 0};
   for (const int64_t count : {0, 1, 3, 5}) {
     std::vector<const float*> terms;
-    std::vector<Pick> all;
+    std::vector<Candidate> all;
     for (int32_t row = 0; row < 3; ++row) {
       for (int64_t i = 0; i < count; ++i) terms.push_back(table.row(row * count + i).data());
       for (int32_t id = 0; id < 48; ++id) {
@@ -104,10 +104,10 @@ TEST_P(Kernels, LeastSumsAreThoseOfAFullSort) {
     }
     std::sort(all.begin(), all.end());
     for (const int64_t keep : {144, 50, 4, 1}) {
-      std::vector<Pick> picks;
-      least_sums(table.row(15).data(), terms, offsets, 48, keep, picks);
+      std::vector<Candidate> candidates;
+      least_sums(table.row(15).data(), terms, offsets, 48, keep, candidates);
       all.resize(keep);
-      EXPECT_TRUE(picks == all) << count << " terms, keeping " << keep;
+      EXPECT_TRUE(candidates == all) << count << " terms, keeping " << keep;
     }
   }
 }

@@ -4,29 +4,29 @@
 #include <vector>
 
 #include "kernels/packed.h"
-#include "kernels/picks.h"
+#include "kernels/candidates.h"
 
-/// Rules out most codes with 8-bit arithmetic, and never the one that the float32 chain of `nearest_codes` picks.
+/// The int8 prefilter rules out most codes, and never the one that the exact float32 search, `nearest_codes`, chooses.
 ///
 /// With the mean code m taken from both, a vector is x - m = s X + dx and a code is c - m = t C + t dC, where X and C
 /// are integers. By Cauchy-Schwarz, (x - m) . (c - m) is within t (|dx| |C| + |x - m| |dC|) of s t X . C, which gives
 /// each code's score a lower bound. Codes whose bound is under the best score seen are scored in float32, summed across
-/// lanes. That sum and the chain each lie within (depth + 8) 2^-24 (|start| + |x| |c|) of the true score, so a code
-/// that leads by more than both wins the chain too. Closer calls are left to the chain itself.
+/// lanes. That sum and the exact one each lie within (depth + 8) 2^-24 (|start| + |x| |c|) of the true score, so a code
+/// that leads by more than both wins the exact search too. Closer calls are left to that search.
 namespace kinetok::kernels {
 
 /// Terms that are summed in 16 bits. Rounding lengthens so many by at most 4, and 174 * 187 < 2^15.
-constexpr int64_t kScreenRun = 64;
+constexpr int64_t kPrefilterRun = 64;
 constexpr float kLongestCodeRun = 170;
 constexpr float kLongestVectorRun = 183;
 /// Vectors are stored unsigned, with this added. Two products with a digit of a code then fit in 16 bits.
 constexpr int kVectorOffset = 128;
 constexpr float kLargestCodeDigit = 64;
 /// Lengths must lie within this factor of 1, so that nothing overflows and what underflows is negligible.
-constexpr float kScreenRange = 1e9F;
+constexpr float kPrefilterRange = 1e9F;
 
-struct Screen {
-  int64_t depth = 0;    // padded to whole panels; 0 if there is no screen
+struct Prefilter {
+  int64_t depth = 0;    // padded to whole panels; 0 if there is no prefilter
   int64_t columns = 0;  // padded to 4 panels
   AlignedFloats codes;  // [codes, depth]
   AlignedFloats mean;   // [depth]
@@ -42,22 +42,22 @@ struct Screen {
   float code_length = 0;   // |c|
   float start_size = 0;    // |start|
 
-  int64_t runs() const { return (depth + kScreenRun - 1) / kScreenRun; }
+  int64_t runs() const { return (depth + kPrefilterRun - 1) / kPrefilterRun; }
 };
 
-/// `packed` holds `codes`. There is no screen if it would not pay, on this CPU or at this size.
-Screen make_screen(const float* codes, const Packed& packed);
+/// `packed` holds `codes`. There is no prefilter if it would not pay, on this CPU or at this size.
+Prefilter make_prefilter(const float* codes, const Packed& packed);
 
 /// Whether the instruction set in use multiplies bytes quickly.
-bool can_screen();
+bool can_prefilter();
 
 constexpr int32_t kUndecided = -1;
 
 /// Writes the id that `nearest_codes` would, or `kUndecided`.
-void screen_codes(const float* vectors, int64_t count, const Packed& packed, const Screen& screen, int32_t* ids);
+void prefilter_codes(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter, int32_t* ids);
 
-/// Fills `picks` with a few pairs of row and code, among which are the `keep` cheapest. Returns false if it cannot.
-bool screen_picks(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Screen& screen,
-                  int64_t keep, std::vector<Pick>& picks);
+/// Fills `candidates` with a few pairs of row and code, among which are the `keep` cheapest. Returns false if it cannot.
+bool prefilter_candidates(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Prefilter& prefilter,
+                  int64_t keep, std::vector<Candidate>& candidates);
 
 }  // namespace kinetok::kernels

@@ -1,31 +1,33 @@
-#include "runtime/quantizer_reader.h"
+#include "graph/level.h"
+
+#include <array>
 
 #include "base/limits.h"
 
 namespace kinetok {
 namespace {
 
-/// `search` is "nearest", "dot" or "cosine". Returns the number of codes.
-int64_t read_table(const std::string& tensor, const std::string& search, int64_t width, TensorSource& tensors,
-                   Level& level) {
+constexpr std::array<std::string_view, 4> kSearchNames{"nearest", "dot", "cosine", "thresholds"};
+/// What follows a name among the `codebooks` of a plain quantizer.
+constexpr std::string_view kPlainCodes = ".embed";
+
+void read_table(int64_t width, TensorSource& tensors, Level& level) {
+  const std::string& tensor = level.codes_name;
   if (const auto flag = tensors.file().tensors.find(tensor.substr(0, tensor.rfind('.')) + ".inited");
       flag != tensors.file().tensors.end() && std::ranges::count(flag->second.values(), 0.0F) > 0) {
     fail("codebook ", quote(tensor), " has never been trained");
   }
   Array<float>& codes = level.codes = tensors.take(tensor, {-1, width});
   if (codes.rows() > limits::kCodes) fail("codebook ", quote(tensor), " has more than ", limits::kCodes, " codes");
-  for (int64_t id = 0; search == "cosine" && id < codes.rows(); ++id) {
+  for (int64_t id = 0; level.search == Search::kCosine && id < codes.rows(); ++id) {
     double squared = 0;
     for (const double value : codes.row(id)) squared += value * value;
     const double length = std::max(std::sqrt(squared), 1e-12);  // a square root is exact on every machine
     for (float& value : codes.row(id)) value = static_cast<float>(value / length);
   }
-  level.distances = {codes.data(), codes.rows(), width};
-  if (search != "nearest") level.choice = {codes.data(), codes.rows(), width, /*lengths=*/false};
-  return codes.rows();
 }
 
-int64_t read_digits(const Json& list, Level& level) {
+void read_digits(const Json& list, Level& level) {
   for (const Json& json : list) {
     const Digit& digit = level.digits.emplace_back(
         Digit{json.at("thresholds").get<std::vector<float>>(), json.at("values").get<std::vector<float>>(),
@@ -46,12 +48,11 @@ int64_t read_digits(const Json& list, Level& level) {
     if (!follows || count > limits::kCodes)
       fail("the digits of a level do not count from 0 to at most ", limits::kCodes);
   }
-  return count;
 }
 
-int64_t read_level(const Json& json, int64_t latent_width, TensorSource& tensors, Level& level) {
+Level read_level(const Json& json, int64_t latent_width, TensorSource& tensors) {
   const auto name = json.at("name").get<std::string>();
-  level.group = json_integer(json, "group", 0, limits::kLevels - 1);
+  Level level{name, json_integer(json, "group", 0, limits::kLevels - 1), json.value("gains", false)};
   for (const float column : tensors.take(name + ".columns", {-1}).values()) {
     if (column < 0 || column >= static_cast<float>(latent_width))
       fail("level ", quote(name), " has no column ", column);
@@ -59,23 +60,43 @@ int64_t read_level(const Json& json, int64_t latent_width, TensorSource& tensors
   }
   level.scale = tensors.take(name + ".scale", {1}).data()[0];
   const auto search = json.at("search").get<std::string>();
-  if (search != "thresholds" && search != "nearest" && search != "dot" && search != "cosine") {
-    fail("the model uses the search ", quote(search), "; use a newer kinetok");
+  const auto* known = std::ranges::find(kSearchNames, search);
+  if (known == kSearchNames.end()) fail("the model uses the search ", quote(search), "; use a newer kinetok");
+  level.search = static_cast<Search>(known - kSearchNames.begin());
+  if (level.search == Search::kThresholds) {
+    read_digits(json.at("digits"), level);
+  } else {
+    json.at("codes").get_to(level.codes_name);
+    read_table(std::ssize(level.columns), tensors, level);
   }
-  const int64_t count = search == "thresholds" ? read_digits(json.at("digits"), level)
-                                               : read_table(json.at("codes").get<std::string>(), search,
-                                                            std::ssize(level.columns), tensors, level);
-  if (json.value("gains", false)) {
-    const std::span<const float> gains = tensors.take(name + ".gains", {count}).values();
+  if (level.adapts) {
+    const std::span<const float> gains = tensors.take(name + ".gains", {level.size()}).values();
     level.gains.assign(gains.begin(), gains.end());
   }
   if (level.scale <= 0) fail("the scale of level ", quote(name), " must be positive");
-  return count;
+  return level;
+}
+
+Json level_json(const Level& level) {
+  Json json{{"name", level.name},
+            {"group", level.group},
+            {"gains", level.adapts},
+            {"search", kSearchNames[static_cast<size_t>(level.search)]}};
+  if (level.digits.empty()) json["codes"] = level.codes_name;
+  for (const auto& [thresholds, values, weight] : level.digits)
+    json["digits"].push_back({{"thresholds", thresholds}, {"values", values}, {"weight", weight}});
+  return json;
 }
 
 }  // namespace
 
-Quantizer read_quantizer(TensorSource& tensors, int64_t latent_width, std::vector<int64_t>& codes) {
+int64_t Level::size() const {
+  int64_t count = digits.empty() ? codes.rows() : 1;
+  for (const Digit& digit : digits) count *= std::ssize(digit.values);
+  return count;
+}
+
+std::vector<Level> read_levels(TensorSource& tensors, int64_t latent_width) {
   const Json& json = tensors.file().description.at("quantizer");
   const bool plain = json.at("type") == "residual_vq";
   if (!plain && json["type"] != "residual_stack") {
@@ -84,14 +105,26 @@ Quantizer read_quantizer(TensorSource& tensors, int64_t latent_width, std::vecto
   const Json& list = json.at(plain ? "codebooks" : "levels");
   if (list.empty() || list.size() > limits::kLevels)
     fail("expected 1 to ", limits::kLevels, " levels, found ", list.size());
-  Quantizer quantizer{.width = latent_width};
+  std::vector<Level> levels;
   for (const Json& entry : list) {
-    Level& level = quantizer.levels.emplace_back();
-    codes.push_back(plain ? read_table(entry.get<std::string>() + ".embed", "nearest", latent_width, tensors, level)
-                          : read_level(entry, latent_width, tensors, level));
-    quantizer.groups = std::max(quantizer.groups, level.group + 1);
+    if (plain) {
+      levels.push_back({.codes_name = concat(entry.get<std::string>(), kPlainCodes)});
+      read_table(latent_width, tensors, levels.back());
+    } else {
+      levels.push_back(read_level(entry, latent_width, tensors));
+    }
   }
-  return quantizer;
+  return levels;
+}
+
+Json levels_json(const std::vector<Level>& levels) {
+  const bool plain = levels.front().name.empty();
+  Json list = Json::array();
+  for (const Level& level : levels) {
+    list.push_back(plain ? Json(level.codes_name.substr(0, level.codes_name.size() - kPlainCodes.size()))
+                         : level_json(level));
+  }
+  return {{"type", plain ? "residual_vq" : "residual_stack"}, {plain ? "codebooks" : "levels", list}};
 }
 
 }  // namespace kinetok

@@ -1,5 +1,5 @@
-// Highway compiles this file once for each instruction set, and picks one at run time.
-#include "kernels/screen.h"
+// Highway compiles this file once for each instruction set, and chooses one at run time.
+#include "kernels/prefilter.h"
 
 #include <algorithm>
 #include <array>
@@ -8,18 +8,18 @@
 #include <utility>
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "kernels/screen.cpp"
+#define HWY_TARGET_INCLUDE "kernels/prefilter.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
-#include "kernels/screen_lanes.h"
+#include "kernels/prefilter_lanes.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace kinetok::kernels {  // NOLINT(modernize-concat-nested-namespaces): the inner name is a macro
 namespace HWY_NAMESPACE {
 namespace {
 
-#if KINETOK_TARGET_SCREENS
+#if KINETOK_TARGET_PREFILTERS
 
 constexpr int kTileRows = 4;
 constexpr int64_t kTileCodes = 4 * kLanes;
@@ -36,17 +36,17 @@ HWY_INLINE hn::Vec<Shorts> multiply_pairs(hn::Vec<Words> unsigned_bytes, hn::Vec
 /// Lower bounds on every code's score, for a few vectors. Its memory only grows.
 class Bounds {
  public:
-  void compute(const float* vectors, int64_t count, const Packed& packed, const Screen& screen) {
+  void compute(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter) {
     packed_ = &packed;
-    screen_ = &screen;
+    prefilter_ = &prefilter;
     const auto grow = [&](auto& buffer, int64_t each) {
       if (std::ssize(buffer) < count * each) buffer.resize(count * each);
     };
     grow(rows_, 1);
-    grow(vectors_, screen.depth);
-    grow(digits_, screen.depth / 2);
-    grow(lower_, screen.columns);
-    grow(minima_, screen.columns / 4);
+    grow(vectors_, prefilter.depth);
+    grow(digits_, prefilter.depth / 2);
+    grow(lower_, prefilter.columns);
+    grow(minima_, prefilter.columns / 4);
     for (int64_t row = 0; row < count; ++row) quantize(vectors + row * packed.depth, row);
     int64_t row = 0;
     for (; row + kTileRows <= count; row += kTileRows) sweep<kTileRows>(row);
@@ -54,16 +54,16 @@ class Bounds {
   }
 
   bool usable(int64_t row) const { return rows_[row].usable; }
-  /// How far `quick_score` can be from the chain's.
+  /// How far `quick_score` can be from the exact search's.
   float slack(int64_t row) const { return rows_[row].slack; }
 
   HWY_INLINE float quick_score(int64_t row, int64_t id) const {
     const Floats d;
-    const float* vector = &vectors_[row * screen_->depth];
-    const float* code = &screen_->codes[id * screen_->depth];
+    const float* vector = &vectors_[row * prefilter_->depth];
+    const float* code = &prefilter_->codes[id * prefilter_->depth];
     Vector sums[kPanel / kLanes];
     for (Vector& sum : sums) sum = hn::Zero(d);
-    for (int64_t k = 0; k < screen_->depth;) {
+    for (int64_t k = 0; k < prefilter_->depth;) {
       for (Vector& sum : sums) {
         sum = hn::MulAdd(hn::Load(d, vector + k), hn::Load(d, code + k), sum);
         k += kLanes;
@@ -74,8 +74,8 @@ class Bounds {
   }
 
   float exact_score(int64_t row, int64_t id) const {
-    const float* vector = &vectors_[row * screen_->depth];
-    const float* code = &screen_->codes[id * screen_->depth];
+    const float* vector = &vectors_[row * prefilter_->depth];
+    const float* code = &prefilter_->codes[id * prefilter_->depth];
     float sum = packed_->start[id];
     for (int64_t k = 0; k < packed_->depth; ++k) sum = __builtin_fmaf(vector[k], -code[k], sum);
     return sum;
@@ -84,35 +84,35 @@ class Bounds {
   /// A code with the lowest bound, which `visit` then leaves out.
   HWY_INLINE int32_t take_likeliest(int64_t row) {
     const Floats d;
-    const float* minima = &minima_[row * screen_->columns / 4];
+    const float* minima = &minima_[row * prefilter_->columns / 4];
     Vector least = hn::Set(d, kInfinity);
     Vector where = hn::Zero(d);
     Vector tile = hn::Zero(d);
-    for (int64_t at = 0; at < screen_->columns / 4; at += kLanes, tile = hn::Add(tile, hn::Set(d, kTileCodes))) {
+    for (int64_t at = 0; at < prefilter_->columns / 4; at += kLanes, tile = hn::Add(tile, hn::Set(d, kTileCodes))) {
       const Vector bound = hn::Load(d, minima + at);
       where = hn::IfThenElse(hn::Lt(bound, least), tile, where);
       least = hn::Min(least, bound);
     }
     const auto lowest = hn::Eq(least, hn::MinOfLanes(d, least));
     auto id = static_cast<int64_t>(largest_of(hn::IfThenElseZero(lowest, hn::Add(where, hn::Iota(d, 0)))));
-    float* lower = &lower_[row * screen_->columns];
+    float* lower = &lower_[row * prefilter_->columns];
     for (int64_t other = id + kLanes, end = id + kTileCodes; other < end; other += kLanes)
       id = lower[other] < lower[id] ? other : id;
     lower[id] = kInfinity;
     return static_cast<int32_t>(id);
   }
 
-  /// Calls `look(id)` for each code whose chain may score `most` or less. `look` returns the new `most`.
+  /// Calls `look(id)` for each code whose exact score may be `most` or less. `look` returns the new `most`.
   template <class Look>
   HWY_INLINE void visit(int64_t row, float most, const Look& look) const {
     const Floats d;
-    const float* minima = &minima_[row * screen_->columns / 4];
-    const float* lower = &lower_[row * screen_->columns];
+    const float* minima = &minima_[row * prefilter_->columns / 4];
+    const float* lower = &lower_[row * prefilter_->columns];
     const auto limit_for = [&](float score) HWY_ATTR {
       return hn::Set(d, std::min(score + rows_[row].along_mean + 2 * slack(row), std::numeric_limits<float>::max()));
     };
     Vector limit = limit_for(most);
-    for (int64_t first = 0; first < screen_->columns; first += kTileCodes) {
+    for (int64_t first = 0; first < prefilter_->columns; first += kTileCodes) {
       if (hn::AllFalse(d, hn::Le(hn::Load(d, minima + first / 4), limit))) continue;
       uint64_t bits = 0;
       for (int64_t at = 0; at < kTileCodes; at += kLanes) {
@@ -135,19 +135,19 @@ class Bounds {
 
   void quantize(const float* source, int64_t row) {
     const Floats d;
-    const Screen& screen = *screen_;
-    float* vector = &vectors_[row * screen.depth];
-    std::fill(std::copy_n(source, packed_->depth, vector), vector + screen.depth, 0.0F);
+    const Prefilter& prefilter = *prefilter_;
+    float* vector = &vectors_[row * prefilter.depth];
+    std::fill(std::copy_n(source, packed_->depth, vector), vector + prefilter.depth, 0.0F);
     Vector squares = hn::Zero(d);
     Vector along_mean = hn::Zero(d);
     Vector largest = hn::Zero(d);
     float centred_squares = 0;
     float longest_run = 0;
-    for (int64_t run = 0; run < screen.depth; run += kScreenRun) {
+    for (int64_t run = 0; run < prefilter.depth; run += kPrefilterRun) {
       Vector own = hn::Zero(d);
-      for (int64_t k = run; k < std::min(run + kScreenRun, screen.depth); k += kLanes) {
+      for (int64_t k = run; k < std::min(run + kPrefilterRun, prefilter.depth); k += kLanes) {
         const Vector value = hn::Load(d, vector + k);
-        const Vector mean = hn::Load(d, &screen.mean[k]);
+        const Vector mean = hn::Load(d, &prefilter.mean[k]);
         const Vector centred = hn::Sub(value, mean);
         squares = hn::MulAdd(value, value, squares);
         along_mean = hn::MulAdd(value, mean, along_mean);
@@ -159,8 +159,8 @@ class Bounds {
       longest_run = std::max(longest_run, sum);
     }
     const float centred_length = std::sqrt(centred_squares);
-    if (!(centred_length > 1 / kScreenRange &&
-          centred_length < kScreenRange)) {  // NOLINT(*-simplify-boolean-expr): NaN
+    if (!(centred_length > 1 / kPrefilterRange &&
+          centred_length < kPrefilterRange)) {  // NOLINT(*-simplify-boolean-expr): NaN
       rows_[row] = {};
       return;
     }
@@ -168,8 +168,8 @@ class Bounds {
     const Vector inverse = hn::Set(d, 1 / scale);
     Vector errors = hn::Zero(d);
     const hn::Repartition<uint64_t, Floats> pairs;
-    for (int64_t k = 0; k < screen.depth; k += kLanes) {
-      const Vector exact = hn::Mul(hn::Sub(hn::Load(d, vector + k), hn::Load(d, &screen.mean[k])), inverse);
+    for (int64_t k = 0; k < prefilter.depth; k += kLanes) {
+      const Vector exact = hn::Mul(hn::Sub(hn::Load(d, vector + k), hn::Load(d, &prefilter.mean[k])), inverse);
       const Vector rounded = hn::Round(exact);
       errors = hn::MulAdd(hn::Sub(exact, rounded), hn::Sub(exact, rounded), errors);
       // Each pair of digits fills a word twice, so that spreading it over a vector is a plain load.
@@ -177,23 +177,23 @@ class Bounds {
       two = hn::And(hn::Or(two, hn::ShiftRight<24>(two)), hn::Set(pairs, 0xFFFF));
       const hn::Rebind<uint32_t, decltype(pairs)> half;
       hn::StoreU(hn::TruncateTo(half, hn::Or(two, hn::ShiftLeft<16>(two))), half,
-                 &digits_[(row * screen.depth + k) / 2]);
+                 &digits_[(row * prefilter.depth + k) / 2]);
     }
     // The share on top, and the length's own term, are far above the rounding of everything here and in `sweep`.
-    const float error = 1.01F * scale * std::sqrt(sum_of(errors)) * screen.digit_length +
-                        centred_length * (1.01F * screen.digit_error + 1e-4F * screen.digit_length);
-    const float size = screen.start_size + std::sqrt(sum_of(squares)) * screen.code_length;
+    const float error = 1.01F * scale * std::sqrt(sum_of(errors)) * prefilter.digit_length +
+                        centred_length * (1.01F * prefilter.digit_error + 1e-4F * prefilter.digit_length);
+    const float size = prefilter.start_size + std::sqrt(sum_of(squares)) * prefilter.code_length;
     rows_[row] = {true, scale, error, sum_of(along_mean),
-                  2.02F * kRounding * static_cast<float>(screen.depth + 8) * size + 1e-30F};
+                  2.02F * kRounding * static_cast<float>(prefilter.depth + 8) * size + 1e-30F};
   }
 
   template <int kRows>
   HWY_NOINLINE void sweep(int64_t row) {
     const Floats d;
-    const Screen& screen = *screen_;
-    const int64_t pairs = screen.depth / 2;
-    const int64_t columns = screen.columns;
-    const int64_t runs = screen.runs();
+    const Prefilter& prefilter = *prefilter_;
+    const int64_t pairs = prefilter.depth / 2;
+    const int64_t columns = prefilter.columns;
+    const int64_t runs = prefilter.runs();
     const uint32_t* vectors = &digits_[row * pairs];
     float* lower = &lower_[row * columns];
     float* minima = &minima_[row * columns / 4];
@@ -201,18 +201,18 @@ class Bounds {
     // A tile is two vectors of words: the halves of one block of 32 codes, or two blocks.
     const int64_t second = kLanes < kPanel ? kLanes : pairs * kPanel;
     for (int64_t first = 0; first < columns; first += kTileCodes) {
-      const uint32_t* digits = &screen.digits[first / 32 * pairs * kPanel];
+      const uint32_t* digits = &prefilter.digits[first / 32 * pairs * kPanel];
       for (int64_t run = 0; run < runs; ++run) {
-        const uint32_t* offsets = &screen.offsets[(first / 32 * runs + run) * kPanel];
+        const uint32_t* offsets = &prefilter.offsets[(first / 32 * runs + run) * kPanel];
         hn::Vec<Shorts> sums[kRows][2];
 #pragma GCC unroll 4
         for (int r = 0; r < kRows; ++r) {
           sums[r][0] = hn::BitCast(Shorts(), load_words(offsets));
           sums[r][1] = hn::BitCast(Shorts(), load_words(offsets + (kLanes < kPanel ? kLanes : runs * kPanel)));
         }
-        const int64_t end = std::min((run + 1) * kScreenRun / 2, pairs);
+        const int64_t end = std::min((run + 1) * kPrefilterRun / 2, pairs);
 #pragma GCC unroll 2
-        for (int64_t pair = run * kScreenRun / 2; pair < end; ++pair) {
+        for (int64_t pair = run * kPrefilterRun / 2; pair < end; ++pair) {
           const auto low = load_words(digits + pair * kPanel);
           const auto high = load_words(digits + pair * kPanel + second);
 #pragma GCC unroll 4
@@ -224,7 +224,7 @@ class Bounds {
         }
 #pragma GCC unroll 4
         for (int r = 0; r < kRows; ++r) {
-          const float* before = run == 0 ? &screen.start[first] : lower + r * columns + first;
+          const float* before = run == 0 ? &prefilter.start[first] : lower + r * columns + first;
           const Vector error = hn::Set(d, run == 0 ? own[r].error : 0);
           const Vector unit = hn::Set(d, own[r].scale / 65536);
           Vector least = hn::Set(d, kInfinity);
@@ -234,7 +234,7 @@ class Bounds {
             const auto sum = part % 2 == 0 ? hn::ShiftLeft<16>(both) : hn::And(both, hn::Set(Words(), -65536));
             const int64_t at = part / 2 * (kLanes < kPanel ? kLanes : 32) + part % 2 * kPanel;
             const Vector bound =
-                hn::NegMulAdd(hn::Load(d, &screen.scale[first + at]), hn::MulAdd(unit, hn::ConvertTo(d, sum), error),
+                hn::NegMulAdd(hn::Load(d, &prefilter.scale[first + at]), hn::MulAdd(unit, hn::ConvertTo(d, sum), error),
                               hn::Load(d, before + at));
             hn::Store(bound, d, lower + r * columns + first + at);
             least = hn::Min(least, bound);
@@ -246,7 +246,7 @@ class Bounds {
   }
 
   const Packed* packed_ = nullptr;
-  const Screen* screen_ = nullptr;
+  const Prefilter* prefilter_ = nullptr;
   std::vector<Row> rows_;
   AlignedFloats vectors_;         // [rows, depth]
   std::vector<uint32_t> digits_;  // [rows, depth / 2]
@@ -259,14 +259,14 @@ Bounds& thread_bounds() {
   return bounds;
 }
 
-void screen_rows(const float* vectors, int64_t count, const Packed& packed, const Screen& screen, int32_t* ids) {
+void prefilter_rows(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter, int32_t* ids) {
   Bounds& bounds = thread_bounds();
   int64_t looked = 0;
   std::fill_n(ids, count, kUndecided);
   // Where the bounds rule out too little, scoring every code in tiles is faster.
   for (int64_t first = 0; first < count && looked <= (first + 16) * packed.columns / 6; first += kTileRows) {
     const int64_t rows = std::min<int64_t>(kTileRows, count - first);
-    bounds.compute(vectors + first * packed.depth, rows, packed, screen);
+    bounds.compute(vectors + first * packed.depth, rows, packed, prefilter);
     std::array<float, kTileRows> scores{};
     for (int64_t row = 0; row < rows; ++row) {
       if (!bounds.usable(row)) continue;
@@ -291,23 +291,23 @@ void screen_rows(const float* vectors, int64_t count, const Packed& packed, cons
   }
 }
 
-bool screen_pairs(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Screen& screen,
-                  int64_t keep, std::vector<Pick>& picks) {
+bool prefilter_pairs(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Prefilter& prefilter,
+                  int64_t keep, std::vector<Candidate>& candidates) {
   Bounds& bounds = thread_bounds();
-  bounds.compute(vectors, std::ssize(rows), packed, screen);
+  bounds.compute(vectors, std::ssize(rows), packed, prefilter);
   for (int32_t row = 0; row < std::ssize(rows); ++row) {
     if (!bounds.usable(row) || rows[row].weight == 0) return false;
   }
-  // The `keep` cheapest so far cost at most these. A pick holds the least that it can cost until it is scored exactly.
+  // The `keep` cheapest so far cost at most these. A candidate holds the least that it can cost until it is scored exactly.
   thread_local std::vector<double> kept;
   std::vector<double>& ceilings = kept;
   ceilings.assign(keep, HUGE_VAL);
-  picks.clear();
+  candidates.clear();
   const auto look = [&](int32_t row, int32_t id) HWY_ATTR {
     const float score = bounds.quick_score(row, id);
     const double least = rows[row].of(score - bounds.slack(row));
     if (least > ceilings.back()) return;
-    picks.push_back({least, row, id});
+    candidates.push_back({least, row, id});
     double most = rows[row].of(score + bounds.slack(row));
     for (double& ceiling : ceilings) most = std::max(most, std::exchange(ceiling, std::min(ceiling, most)));
   };
@@ -322,8 +322,8 @@ bool screen_pairs(const float* vectors, const std::vector<RowCost>& rows, const 
       return most();
     });
   }
-  std::erase_if(picks, [&](const Pick& pick) { return pick.cost > ceilings.back(); });
-  for (Pick& pick : picks) pick.cost = rows[pick.row].of(bounds.exact_score(pick.row, pick.id));
+  std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.cost > ceilings.back(); });
+  for (Candidate& candidate : candidates) candidate.cost = rows[candidate.row].of(bounds.exact_score(candidate.row, candidate.id));
   return true;
 }
 
@@ -331,13 +331,13 @@ bool has_byte_products() { return true; }
 
 #else
 
-void screen_rows(const float* /*vectors*/, int64_t count, const Packed& /*packed*/, const Screen& /*screen*/,
+void prefilter_rows(const float* /*vectors*/, int64_t count, const Packed& /*packed*/, const Prefilter& /*prefilter*/,
                  int32_t* ids) {
   std::fill_n(ids, count, kUndecided);
 }
 
-bool screen_pairs(const float* /*vectors*/, const std::vector<RowCost>& /*rows*/, const Packed& /*packed*/,
-                  const Screen& /*screen*/, int64_t /*keep*/, std::vector<Pick>& /*picks*/) {
+bool prefilter_pairs(const float* /*vectors*/, const std::vector<RowCost>& /*rows*/, const Packed& /*packed*/,
+                  const Prefilter& /*prefilter*/, int64_t /*keep*/, std::vector<Candidate>& /*candidates*/) {
   return false;
 }
 
@@ -353,19 +353,19 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace kinetok::kernels {
 
-HWY_EXPORT(screen_rows);
-HWY_EXPORT(screen_pairs);
+HWY_EXPORT(prefilter_rows);
+HWY_EXPORT(prefilter_pairs);
 HWY_EXPORT(has_byte_products);
 
-bool can_screen() { return HWY_DYNAMIC_DISPATCH(has_byte_products)(); }
+bool can_prefilter() { return HWY_DYNAMIC_DISPATCH(has_byte_products)(); }
 
-void screen_codes(const float* vectors, int64_t count, const Packed& packed, const Screen& screen, int32_t* ids) {
-  HWY_DYNAMIC_DISPATCH(screen_rows)(vectors, count, packed, screen, ids);
+void prefilter_codes(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter, int32_t* ids) {
+  HWY_DYNAMIC_DISPATCH(prefilter_rows)(vectors, count, packed, prefilter, ids);
 }
 
-bool screen_picks(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Screen& screen,
-                  int64_t keep, std::vector<Pick>& picks) {
-  return HWY_DYNAMIC_DISPATCH(screen_pairs)(vectors, rows, packed, screen, keep, picks);
+bool prefilter_candidates(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Prefilter& prefilter,
+                  int64_t keep, std::vector<Candidate>& candidates) {
+  return HWY_DYNAMIC_DISPATCH(prefilter_pairs)(vectors, rows, packed, prefilter, keep, candidates);
 }
 
 }  // namespace kinetok::kernels

@@ -1,19 +1,19 @@
-// The vectors that both making and searching a screen use. Highway reads this once for each instruction set, hence the
+// The vectors that both making and searching a prefilter use. Highway reads this once for each instruction set, hence the
 // guard that toggles.
-#if defined(KINETOK_SCREEN_LANES_H) == defined(HWY_TARGET_TOGGLE)
-#ifdef KINETOK_SCREEN_LANES_H
-#undef KINETOK_SCREEN_LANES_H
+#if defined(KINETOK_PREFILTER_LANES_H) == defined(HWY_TARGET_TOGGLE)
+#ifdef KINETOK_PREFILTER_LANES_H
+#undef KINETOK_PREFILTER_LANES_H
 #else
-#define KINETOK_SCREEN_LANES_H
+#define KINETOK_PREFILTER_LANES_H
 #endif
 
 #include <hwy/highway.h>
 
 #include <limits>
 
-#define KINETOK_TARGET_SCREENS (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2)
+#define KINETOK_TARGET_PREFILTERS (HWY_ARCH_X86 && HWY_TARGET <= HWY_AVX2)
 
-#if KINETOK_TARGET_SCREENS
+#if KINETOK_TARGET_PREFILTERS
 HWY_BEFORE_NAMESPACE();
 namespace kinetok::kernels {  // NOLINT(modernize-concat-nested-namespaces): the inner name is a macro
 namespace HWY_NAMESPACE {

@@ -1,0 +1,87 @@
+#include "graph/graph.h"
+
+#include "base/limits.h"
+#include "graph/operation_json.h"
+
+namespace kinetok {
+namespace {
+
+/// The product of `factor` over operations whose `other` factor must be 1.
+int64_t rate_change(std::span<const Operation> operations, int64_t (*factor)(const Operation&),
+                    int64_t (*other)(const Operation&)) {
+  int64_t product = 1;
+  for (const Operation& operation : operations) {
+    product *= factor(operation);
+    if (product > kLongestReach || other(operation) != 1)
+      fail("only an encoder strides and only a decoder upsamples, by at most ", kLongestReach);
+  }
+  return product;
+}
+
+void measure_timing(Graph& graph) {
+  ModelInfo& info = graph.info;
+  for (const int64_t steps : {int64_t{1}, int64_t{2}, kLongestReach}) {
+    if (frames_out(graph.encoder, steps * info.stride, true) != steps ||
+        frames_out(graph.decoder, steps, true) != steps * info.stride) {
+      fail("the model's padding does not keep the length of a clip");
+    }
+  }
+  // Waits repeat from step to step, so the longest is that of one of the first step's frames.
+  for (int64_t frame = 0, entered = 1; frame < info.stride; ++frame) {
+    while (frames_out(graph.decoder, frames_out(graph.encoder, entered, false), false) <= frame) {
+      if (++entered - frame > kLongestReach) fail("the model looks more than ", kLongestReach, " frames ahead");
+    }
+    info.latency_frames = std::max(info.latency_frames, entered - 1 - frame);
+  }
+  info.encoder_warm_up_frames = warm_up_outputs(graph.encoder) * info.stride;
+  info.decoder_warm_up_frames = warm_up_outputs(graph.decoder);
+}
+
+Graph read_description(const ModelFile& file) {
+  const Json& description = file.description;
+  if (description.at("task") != "codec")
+    fail("expected a motion tokenizer, found a model for ", json_text(description["task"]));
+  TensorSource tensors(file);
+  Graph graph;
+  ModelInfo& info = graph.info;
+  description.at("arch").get_to(info.arch);
+  info.features = json_integer(description, "features", 1, limits::kClipValues);
+  info.has_statistics = file.tensors.contains(kMeanTensor);
+  if (info.has_statistics) {
+    const auto mean = tensors.take(kMeanTensor, {info.features}).values();
+    const auto scale = tensors.take(kScaleTensor, {info.features}).values();
+    if (std::ranges::min(scale) <= 0) fail("tensor ", quote(kScaleTensor), " must be positive");
+    graph.mean.assign(mean.begin(), mean.end());
+    graph.scale.assign(scale.begin(), scale.end());
+  }
+  int64_t width = info.features;
+  graph.encoder = read_operations(description["encoder"], width, tensors);
+  info.stride = graph.stride();
+  graph.latent_width = width;
+  graph.levels = read_levels(tensors, width);
+  for (const Level& level : graph.levels) info.codes.push_back(level.size());
+  graph.decoder = read_operations(description["decoder"], width, tensors);
+  if (rate_change(graph.decoder, upsample_of, stride_of) != info.stride || width != info.features) {
+    fail("the decoder does not give back the encoder's ", info.features, " features and stride of ", info.stride);
+  }
+  measure_timing(graph);
+  if (file.tensors.contains(kCorrectionTensor)) graph.correction_basis = tensors.take(kCorrectionTensor, {2, -1, -1});
+  info.hash = tensors.hash();
+  return graph;
+}
+
+}  // namespace
+
+int64_t Graph::stride() const { return rate_change(encoder, stride_of, upsample_of); }
+
+Graph read_graph(const ModelFile& file) {
+  return reading_json("the model's description", [&] { return read_description(file); });
+}
+
+ModelFile describe_graph(const Graph& graph) {
+  ModelFile file{{{"quantizer", levels_json(graph.levels)}}};
+  write_operations(graph.encoder, graph.decoder, file);
+  return file;
+}
+
+}  // namespace kinetok
