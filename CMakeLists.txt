@@ -26,26 +26,26 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 
-foreach(module base formats kernels graph runtime motion clips bitstream codec report)
+foreach(module base formats kernels graph runtime motion clips bitstream codec report config)
   add_subdirectory(src/${module})
 endforeach()
 
-add_subdirectory(src/tasks/mask)
-add_subdirectory(src/tasks/lift)
 if(KINETOK_TORCH)
   include(cmake/torch.cmake)
-  foreach(module dist nn scene masks data train)
+  foreach(module dist nn data train)
     add_subdirectory(src/${module})
   endforeach()
 else()
   set(kinetok_libtorch "none, so this build cannot train")
-  add_subdirectory(src/scene)  # its files and parsers
 endif()
+# Each of these has a part that needs no LibTorch.
+add_subdirectory(src/scene)
+add_subdirectory(src/tasks)
 
 add_subdirectory(apps)
 kinetok_optimize_lightly(kinetok_codec kinetok_report kinetok_commands)
 if(KINETOK_TORCH)
-  kinetok_optimize_lightly(kinetok_train_support kinetok-torch)
+  kinetok_optimize_lightly(kinetok-torch)
 endif()
 
 if(SKBUILD)

@@ -10,8 +10,13 @@ kinetok_configure(kinetok)
 target_link_libraries(kinetok PRIVATE kinetok_commands)
 
 if(KINETOK_TORCH)
-  add_executable(kinetok-torch camera_commands.cpp lift_commands.cpp mask_commands.cpp torch_main.cpp)
+  kinetok_module(bench TORCH
+    SOURCES bench.cpp bench_quantizer.cpp
+    USES runtime codec_task)
+  target_link_libraries(kinetok_bench PUBLIC kinetok_tasks)
+
+  add_executable(kinetok-torch camera_commands.cpp demo.cpp torch_main.cpp)
   set_target_properties(kinetok-torch PROPERTIES UNITY_BUILD ON)
   kinetok_configure(kinetok-torch)
-  target_link_libraries(kinetok-torch PRIVATE kinetok_commands kinetok_train CLI11::CLI11)
+  target_link_libraries(kinetok-torch PRIVATE kinetok_commands kinetok_bench kinetok_tasks CLI11::CLI11)
 endif()

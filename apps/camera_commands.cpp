@@ -2,10 +2,10 @@
 
 #include "base/limits.h"
 #include "scene/camera_tools.h"
-#include "scene/film_clips.h"
-#include "scene/filming.h"
 #include "scene/outputs.h"
 #include "scene_commands.h"
+#include "tasks/lift/film_clips.h"
+#include "tasks/lift/filming.h"
 
 namespace kinetok {
 namespace {
@@ -21,8 +21,8 @@ struct CameraArguments {
   scene::PathNoise noise;
   bool origins = false;
   std::vector<std::string> clips;
-  scene::FilmOptions film;
-  scene::RingOptions ring;
+  lift::FilmOptions film;
+  lift::RingOptions ring;
   int count = 12;
 
   std::optional<scene::ImageSize> given_size() const {
@@ -75,20 +75,20 @@ void rays_command(const CameraArguments& arguments) {
 
 void project_command(const CameraArguments& arguments) {
   const scene::CameraFile file = arguments.read();
-  scene::FilmOptions options = arguments.film;
+  lift::FilmOptions options = arguments.film;
   options.clips = {arguments.clips.begin(), arguments.clips.end()};
   options.output = arguments.output;
-  const scene::FilmTotals totals = scene::film_clips(file.cameras, arguments.size_of(file), options, notes_on_stderr());
+  const lift::FilmTotals totals = lift::film_clips(file.cameras, arguments.size_of(file), options, notes_on_stderr());
   std::cout << concat(arguments.output, ": ", count_text(totals.clips, "clip"), ", ", count_text(totals.views, "view"),
                       ", ", count_text(totals.frames, "frame"), "\n");
 }
 
 void ring_command(const CameraArguments& arguments) {
-  scene::RingOptions options = arguments.ring;
+  lift::RingOptions options = arguments.ring;
   options.size = arguments.given_size().value_or(options.size);
   for (int i = 0; arguments.ring.azimuths.empty() && i < arguments.count; ++i)
     options.azimuths.push_back(360.0 * i / arguments.count);
-  arguments.write(scene::camera_ring(options));
+  arguments.write(lift::camera_ring(options));
 }
 
 /// Unlike `CLI::Range`, it refuses NaN.

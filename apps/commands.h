@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "codec/engine.h"
-#include "task_commands.h"
+#include "train/task_commands.h"
 
 namespace kinetok {
 

@@ -4,10 +4,13 @@
 #include "commands.h"
 #include "dist/launcher.h"
 #include "dist/placement.h"
+#include "nn/engine.h"
 #include "program.h"
 #include "report/table.h"
 #include "scene_commands.h"
-#include "train/commands.h"
+#include "tasks/tasks.h"
+#include "tools.h"
+#include "train/run.h"
 
 namespace kinetok {
 namespace {
@@ -23,7 +26,7 @@ struct Arguments {
 };
 
 void run_train(const Arguments& arguments, const Json& flags) {
-  const train::Config config = train::resolve_config(arguments.config, flags, arguments.resume);
+  const Config config = train::resolve_config(task_types(), arguments.config, flags, arguments.resume);
   if (arguments.ranks > 1 && std::getenv(dist::kStoreFileVariable) == nullptr) {
     if (dist::find_placement([](const char* name) { return std::getenv(name); }).size > 1) {
       fail_usage("--nproc starts ranks, but torchrun or srun has already started them; leave it out");
@@ -33,7 +36,7 @@ void run_train(const Arguments& arguments, const Json& flags) {
       std::exit(status);
     return;
   }
-  if (const std::string outcome = train::run_training(config, arguments.resume); !outcome.empty())
+  if (const std::string outcome = train::run_training(task_types(), config, arguments.resume); !outcome.empty())
     std::cout << outcome << '\n';
 }
 
@@ -42,15 +45,16 @@ std::map<std::string, TaskCommands> add_torch_commands(CLI::App& app, Arguments&
                        const std::function<void(const Json&)>& run) {
     CLI::App* command = add_torch_command(app, name);
     command->allow_extras()->footer(footer)->callback(
-        [command, run] { run(train::parse_flags(command->remaining())); });
+        [command, run] { run(train::default_config(task_types()).parse_flags(command->remaining())); });
     return command;
   };
 
   CLI::App* command = add("demo", "It also takes the keys of train.\nExample: kinetok demo --out_dir /tmp/demo",
-                          [&](const Json& flags) { std::cout << train::run_demo(arguments.demo_folder, flags); });
+                          [&](const Json& flags) { std::cout << run_demo(arguments.demo_folder, flags); });
   command->add_option("--out_dir,--out-dir", arguments.demo_folder, "A new folder")->capture_default_str();
 
-  command = add("train", train::keys_help() + "\nExample: kinetok train --data_root clips --out_dir run",
+  command = add("train",
+                train::default_config(task_types()).help() + "\nExample: kinetok train --data_root clips --out_dir run",
                 [&](const Json& flags) { run_train(arguments, flags); });
   command->add_option("--config", arguments.config, "An args.json file or a preset (default: the data chooses)");
   command->add_flag("--resume", arguments.resume, "Continue the run in --out_dir, if there is one");
@@ -59,7 +63,7 @@ std::map<std::string, TaskCommands> add_torch_commands(CLI::App& app, Arguments&
   command =
       add("bench", "It also takes the keys of train, after the shape.\nExample: kinetok bench pose --json --threads 1",
           [&](const Json& flags) {
-            const Json result = train::run_bench(arguments.shape, flags);
+            const Json result = run_bench(arguments.shape, flags);
             std::cout << (arguments.json ? json_text(result) + "\n" : fields_text(result));
           });
   command->add_option("shape", arguments.shape, "The size of the model")
@@ -67,7 +71,11 @@ std::map<std::string, TaskCommands> add_torch_commands(CLI::App& app, Arguments&
       ->capture_default_str();
   command->validate_positionals()->add_flag("--json", arguments.json, "Print JSON");
   add_camera_commands(app);
-  return {{"mask", add_mask_commands(app)}, {"lift", add_lift_commands(app)}};
+  std::map<std::string, TaskCommands> tasks;
+  for (const train::TaskType& type : task_types()) {
+    if (type.add_commands != nullptr) tasks[type.name] = type.add_commands(*add_torch_command(app, type.name));
+  }
+  return tasks;
 }
 
 }  // namespace
@@ -77,5 +85,5 @@ int main(int argc, char** argv) {
   kinetok::Arguments arguments{{argv, argv + argc}};
   return kinetok::run_program(
       argc, argv,
-      {[&](CLI::App& app) { return kinetok::add_torch_commands(app, arguments); }, kinetok::train::make_torch_engine});
+      {[&](CLI::App& app) { return kinetok::add_torch_commands(app, arguments); }, kinetok::nn::make_torch_engine});
 }

@@ -23,7 +23,7 @@ target_link_options(kinetok_lib_runtime INTERFACE LINKER:--allow-shlib-undefined
 set(kinetok_libraries kinetok_lib_runtime)
 
 if(KINETOK_TORCH)
-  kinetok_library(nn kinetok_nn dist nn scene_files scene masks_support masks data)
+  kinetok_library(nn kinetok_nn dist nn scene_files scene mask_files mask_model data)
   target_link_libraries(kinetok_lib_nn PUBLIC kinetok_lib_runtime torch PRIVATE Threads::Threads)
   list(APPEND kinetok_libraries kinetok_lib_nn)
 endif()

@@ -123,7 +123,7 @@ def lifter(model: ModuleType, loss: ModuleType) -> Tensors:
             tensor.add_(0.5 * torch.rand_like(tensor))
     weights = network.state_dict()
     checkpoint = {"epoch": 80, "random_state": np.random.RandomState(0), "model_pos": weights, "model_traj": None}
-    torch.save(checkpoint, TESTS / "scene" / "fixtures" / "epoch_80.bin")
+    torch.save(checkpoint, TESTS / "tasks" / "lift" / "fixtures" / "epoch_80.bin")
 
     keypoints = torch.randn(3, 50, 4, 2)
     record = {f"weights.{name}": tensor for name, tensor in weights.items()} | {"keypoints": keypoints}
@@ -158,8 +158,8 @@ def pickled_data_set() -> None:
         "keypoints_symmetry": [[1], [2]],
         "video_metadata": {"S1": {"w": np.int64(200), "h": 100}},
     }
-    np.savez_compressed(TESTS / "scene" / "fixtures" / "data_2d_made_gt.npz", positions_2d=flat, metadata=metadata)
-    np.savez_compressed(TESTS / "scene" / "fixtures" / "data_3d_made.npz", positions_3d=deep)
+    np.savez_compressed(TESTS / "tasks" / "lift" / "fixtures" / "data_2d_made_gt.npz", positions_2d=flat, metadata=metadata)
+    np.savez_compressed(TESTS / "tasks" / "lift" / "fixtures" / "data_3d_made.npz", positions_3d=deep)
 
 
 def main() -> None:
@@ -167,7 +167,7 @@ def main() -> None:
     sys.path[:0] = sys.argv[1:3]
     os.environ["TORCHDYNAMO_DISABLE"] = "1"
     torch.manual_seed(0)
-    (TESTS / "scene" / "fixtures").mkdir(parents=True, exist_ok=True)
+    (TESTS / "tasks" / "lift" / "fixtures").mkdir(parents=True, exist_ok=True)
     geometry = importlib.import_module("geometry")
     save("geometry", quaternions(geometry) | cameras(geometry) | splats(geometry))
     save("layers", layers(geometry))

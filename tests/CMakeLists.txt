@@ -5,7 +5,7 @@ add_library(kinetok_test_support STATIC support/support.cpp)
 kinetok_configure(kinetok_test_support)
 target_include_directories(kinetok_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kinetok_test_support PUBLIC
-  kinetok_report kinetok_scene_files kinetok_lift_files kinetok_mask_files GTest::gmock GTest::gtest)
+  kinetok_report kinetok_scene_files kinetok_lift_files kinetok_mask_page GTest::gmock GTest::gtest)
 target_compile_definitions(kinetok_test_support PRIVATE
   KINETOK_PROGRAM="$<TARGET_FILE:kinetok>" KINETOK_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
@@ -23,7 +23,7 @@ function(kinetok_test_program target)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
 endfunction()
 
-kinetok_test_program(kinetok_tests base formats kernels motion clips runtime bitstream codec report apps)
+kinetok_test_program(kinetok_tests base formats kernels graph motion clips runtime bitstream codec report apps)
 target_link_libraries(kinetok_tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
 set_target_properties(kinetok_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 
@@ -33,8 +33,8 @@ if(NOT KINETOK_SANITIZE)  # AddressSanitizer has its own `operator new`
 endif()
 
 if(KINETOK_TORCH)
-  kinetok_test_program(kinetok_torch_tests dist nn scene masks data train)
-  target_link_libraries(kinetok_torch_tests PRIVATE kinetok_train)
+  kinetok_test_program(kinetok_torch_tests config dist nn data train scene tasks tasks/codec tasks/lift tasks/mask)
+  target_link_libraries(kinetok_torch_tests PRIVATE kinetok_tasks)
   target_precompile_headers(kinetok_torch_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/torch.h)
   set_target_properties(kinetok_torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
   add_dependencies(kinetok_torch_tests kinetok-torch)

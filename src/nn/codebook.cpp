@@ -106,8 +106,9 @@ void EuclideanCodebookImpl::gather(const torch::Tensor& vectors, const torch::Te
   }
   add_to_clusters(vectors, ids, weights, sums_, counts_);
   if (const int64_t count = draw_count(); count > 0) {
-    const torch::Tensor lots = info.lots.defined() ? info.lots.reshape({rows}) : torch::rand({rows}, vectors.options());
-    const auto [priority, index] = ((1 - lots) * weights).topk(std::min(count, rows));
+    const torch::Tensor draws =
+        info.lots.defined() ? info.lots.reshape({rows}) : torch::rand({rows}, vectors.options());
+    const auto [priority, index] = ((1 - draws) * weights).topk(std::min(count, rows));
     drawn_ = merged(drawn_, torch::cat({vectors.index_select(0, index), priority.unsqueeze(1)}, 1), count);
   }
 }

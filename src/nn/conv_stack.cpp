@@ -2,71 +2,66 @@
 
 #include <torch/utils.h>
 
-#include <algorithm>
-
 namespace kinetok::nn {
 
-ConvStack::ConvStack(const std::vector<int64_t>& input_parts, std::vector<ConvLayer> layers)
-    : layers_(std::move(layers)) {
+ConvStack::ConvStack(const std::vector<int64_t>& input_parts, const std::vector<ConvLayer>& layers) {
   torch::Tensor inputs = torch::tensor(input_parts);
-  for (const ConvLayer& layer : layers_) {
-    const torch::Tensor outputs = torch::tensor(layer.parts);
-    const torch::Tensor mask =
-        (outputs.repeat(layer.upsample).view({-1, 1, 1}) == inputs.view({1, -1, 1})).to(torch::kFloat);
-    const torch::Tensor bound = (mask.sum(1, /*keepdim=*/true) * layer.taps / 3).rsqrt() * (layer.residual > 0 ? 0 : 1);
-    const torch::Tensor weight = (torch::rand({mask.size(0), mask.size(1), layer.taps}) * 2 - 1) * bound * mask;
-    const auto module = register_module(layer.name, std::make_shared<torch::nn::Module>());
-    weights_.push_back({module->register_parameter("weight", weight),
-                        module->register_parameter("bias", torch::zeros({weight.size(0)})),
-                        mask.all().item<bool>() ? torch::Tensor() : mask});
-    inputs = outputs;
-  }
-}
-
-torch::Tensor ConvStack::forward(torch::Tensor x) {
-  std::vector<torch::Tensor> inputs;
-  for (const ConvLayer& layer : layers_) {
-    auto& [weight, bias, mask] = weights_[inputs.size()];
-    inputs.push_back(x);
-    const int64_t batch = x.size(0);
-    const int64_t frames = x.size(1);
-    if (layer.taps == layer.stride) {
-      x = x.reshape({batch, frames / layer.stride, -1});
-    } else {
-      const torch::Tensor padded = torch::constant_pad_nd(x, {0, 0, layer.pad_left(), 0});
-      std::vector<torch::Tensor> taps(layer.taps);
-      for (int64_t tap = 0; tap < layer.taps; ++tap) {
-        taps[tap] =
-            padded.slice(1, tap * layer.dilation, tap * layer.dilation + frames - layer.stride + 1, layer.stride);
-      }
-      x = torch::cat(taps, 2);
+  for (const auto& [operation, parts] : layers) {
+    const torch::Tensor outputs = torch::tensor(parts);
+    const torch::Tensor before = std::exchange(inputs, outputs);
+    const auto* conv = std::get_if<Convolution>(&operations_.emplace_back(operation));
+    torch::Tensor& own_mask = masks_.emplace_back();
+    if (conv == nullptr) {
+      const torch::Tensor constants = tensors_of(operation, torch::kCPU).weight;
+      tensors_.push_back({constants.defined() ? constants.clone() : constants});
+      continue;
     }
-    // What the mask hides starts at zero and gets no gradient, so the stored weights need no mask.
-    if (mask.defined()) mask = mask.to(weight.device());
-    x = torch::linear(x, (mask.defined() ? weight * mask : weight).transpose(1, 2).flatten(1), bias);
-    if (layer.negative_slope != 1) x = torch::leaky_relu(x, layer.negative_slope);
-    if (layer.mute_padding) x = x * (torch::arange(x.size(1), x.device()) >= layer.pad_left()).unsqueeze(1);
-    if (layer.residual > 0) x = x + inputs[inputs.size() - layer.residual];
-    x = x.reshape({batch, -1, std::ssize(layer.parts)});
+    const torch::Tensor mask =
+        (outputs.repeat(conv->upsample).view({-1, 1, 1}) == before.view({1, -1, 1})).to(torch::kFloat);
+    // Uniform weights within this bound keep the variance of their inputs.
+    const torch::Tensor bound = (mask.sum(1, /*keepdim=*/true) * conv->taps / 3).rsqrt() * (conv->residual > 0 ? 0 : 1);
+    const torch::Tensor weight = (torch::rand({mask.size(0), mask.size(1), conv->taps}) * 2 - 1) * bound * mask;
+    const auto module = register_module(conv->name, std::make_shared<torch::nn::Module>());
+    index_[conv->name] = tensors_.size();
+    tensors_.push_back({module->register_parameter("weight", weight),
+                        module->register_parameter("bias", torch::zeros({weight.size(0)}))});
+    if (!mask.all().item<bool>()) own_mask = mask;
   }
-  return x;
 }
 
-const ConvStack::Weights& ConvStack::weights_of(const std::string& layer) const {
-  return weights_.at(std::ranges::find(layers_, layer, &ConvLayer::name) - layers_.begin());
+torch::Tensor ConvStack::forward(const torch::Tensor& x) {
+  std::vector<OperationTensors> tensors;
+  for (size_t i = 0; i < tensors_.size(); ++i) {
+    // Masks and fades are no part of the module's state, so they follow it to its device here.
+    for (torch::Tensor* constant : {&masks_[i], &tensors_[i].weight}) {
+      if (constant->defined()) *constant = constant->to(x.device());
+    }
+    tensors.push_back(tensors_[i]);
+    // What the mask hides starts at zero and gets no gradient, so the stored weights need no mask.
+    if (masks_[i].defined()) tensors[i].weight = tensors[i].weight * masks_[i];
+  }
+  return run_operations(operations_, tensors, x);
+}
+
+std::vector<Operation> ConvStack::operations(const std::string& prefix) const {
+  std::vector<Operation> named = operations_;
+  for (const auto& [name, index] : index_) std::get<Convolution>(named[index]).name = prefix + name;
+  return named;
 }
 
 void ConvStack::assign(const std::string& layer, const torch::Tensor& weight, const torch::Tensor& bias) {
   const torch::NoGradGuard no_grad;
-  const Weights& own = weights_of(layer);
+  const size_t index = index_.at(layer);
+  const OperationTensors& own = tensors_[index];
   own.weight.copy_(weight.reshape({own.weight.size(2), own.weight.size(1), -1}).permute({2, 1, 0}));
-  if (own.mask.defined()) own.weight.mul_(own.mask.to(own.weight.device()));
+  if (masks_[index].defined()) own.weight.mul_(masks_[index].to(own.weight.device()));
   own.bias.copy_(bias);
 }
 
 void ConvStack::freeze(const std::string& layer) {
-  weights_of(layer).weight.set_requires_grad(false);
-  weights_of(layer).bias.set_requires_grad(false);
+  const OperationTensors& own = tensors_[index_.at(layer)];
+  own.weight.set_requires_grad(false);
+  own.bias.set_requires_grad(false);
 }
 
 }  // namespace kinetok::nn

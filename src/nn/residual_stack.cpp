@@ -5,15 +5,16 @@
 #include <map>
 
 #include "base/fail.h"
-#include "runtime/quantizer.h"
+#include "graph/level.h"
 
 namespace kinetok::nn {
 namespace {
 
 /// A code's gain is drawn towards 1 as if it had this many more vectors.
 constexpr double kGainPrior = 10;
-/// Of the gain that would make every code's residual equally long. Less leaves room for chance.
+/// Of the gain that would make every code's residual equally long. Less leaves room for noise in the estimate.
 constexpr double kGainStrength = 0.8;
+constexpr int64_t kVectorsForScale = 2048;
 
 std::vector<int64_t> columns_of(const std::vector<int64_t>& column_groups, int64_t group) {
   std::vector<int64_t> columns;
@@ -26,8 +27,8 @@ std::vector<int64_t> columns_of(const std::vector<int64_t>& column_groups, int64
 /// The factor on the codes that leaves least of `vectors`.
 double best_scale(QuantizerImpl& quantizer, const torch::Tensor& vectors) {
   std::pair best{HUGE_VAL, 1.0};
-  for (int step = -4; step <= 10; ++step) {
-    const double scale = std::exp2(step / 4.0);
+  for (int quarter_octaves = -4; quarter_octaves <= 10; ++quarter_octaves) {
+    const double scale = std::exp2(quarter_octaves / 4.0);
     const torch::Tensor left = vectors - scale * quantizer.decode(quantizer.encode(vectors / scale));
     best = std::min(best, {left.norm(2, 1).mean().item<double>(), scale});
   }
@@ -37,13 +38,13 @@ double best_scale(QuantizerImpl& quantizer, const torch::Tensor& vectors) {
 }  // namespace
 
 /// Rows [N, columns] on their way through the levels. Its arithmetic is that of the runtime.
-class ResidualStackImpl::Walk {
+class ResidualStackImpl::ResidualState {
  public:
-  explicit Walk(const torch::Tensor& x) : residual(x.reshape({-1, x.size(-1)}).to(torch::kFloat).clone()) {}
+  explicit ResidualState(const torch::Tensor& x) : residual(x.reshape({-1, x.size(-1)}).to(torch::kFloat).clone()) {}
 
   torch::Tensor size(const Layer& layer) const {
-    const auto zoom = zooms_.find(layer.group);
-    return zoom == zooms_.end() ? layer.scale : layer.scale * zoom->second;
+    const auto gain = adaptive_gains_.find(layer.group);
+    return gain == adaptive_gains_.end() ? layer.scale : layer.scale * gain->second;
   }
   /// Makes `layer` the one that the next calls are about.
   void enter(const Layer& layer) {
@@ -57,11 +58,11 @@ class ResidualStackImpl::Walk {
     residual.index_add_(1, columns, values, -1);
     return values;
   }
-  void zoom(const Layer& layer, const torch::Tensor& ids) {
+  void adapt(const Layer& layer, const torch::Tensor& ids) {
     if (!layer.gains.defined()) return;
-    torch::Tensor& own = zooms_[layer.group];
+    torch::Tensor& own = adaptive_gains_[layer.group];
     const torch::Tensor gains = layer.gains.index_select(0, ids).unsqueeze(1);
-    own = (own.defined() ? own * gains : gains).clamp(1 / kMostZoom, kMostZoom);
+    own = (own.defined() ? own * gains : gains).clamp(1 / kMostGain, kMostGain);
   }
 
   torch::Tensor residual;
@@ -69,7 +70,7 @@ class ResidualStackImpl::Walk {
 
  private:
   torch::Tensor size_;
-  std::map<int64_t, torch::Tensor> zooms_;
+  std::map<int64_t, torch::Tensor> adaptive_gains_;
 };
 
 ResidualStackImpl::ResidualStackImpl(const ResidualStackOptions& options) : column_groups_(options.column_groups) {
@@ -94,49 +95,49 @@ ResidualStackImpl::ResidualStackImpl(const ResidualStackOptions& options) : colu
 
 void ResidualStackImpl::fit(const torch::Tensor& vectors) {
   const torch::NoGradGuard no_grad;
-  Walk walk(vectors);
-  const double least = std::max(1e-5 * walk.residual.square().mean().sqrt().item<double>(), 1e-12);
+  ResidualState state(vectors);
+  const double least = std::max(1e-5 * state.residual.square().mean().sqrt().item<double>(), 1e-12);
   for (const Layer& layer : layers_) {
     QuantizerImpl& quantizer = *layer.quantizer;
     const torch::Tensor pool = torch::tensor(columns_of(column_groups_, layer.group)).to(vectors.device());
     const auto pooled = [&] {
-      return pool.size(0) == walk.residual.size(1) ? walk.residual : walk.residual.index_select(1, pool);
+      return pool.size(0) == state.residual.size(1) ? state.residual : state.residual.index_select(1, pool);
     };
     const auto lengths = [&] { return pooled().norm(2, 1, /*keepdim=*/true) + least; };
     // The mean distance is what counts, so a long residual weighs by its length and not by its square.
     const torch::Tensor left = lengths().reciprocal().t().mm(pooled().square()).view(-1);
     layer.columns.copy_(std::get<0>(pool.index_select(0, std::get<1>(left.topk(quantizer.dim()))).sort()));
     const auto seen = [&] {
-      walk.enter(layer);
-      return walk.seen();
+      state.enter(layer);
+      return state.seen();
     };
     layer.scale.copy_(seen().mul(layer.scale).square().mean().sqrt().clamp_min(least));
     quantizer.fit(seen());
-    layer.scale.mul_(best_scale(quantizer, seen().slice(0, 0, 2048)));
+    layer.scale.mul_(best_scale(quantizer, seen().slice(0, 0, kVectorsForScale)));
 
     const torch::Tensor ids = quantizer.encode(seen());
-    walk.subtract(quantizer.decode(ids));
+    state.subtract(quantizer.decode(ids));
     if (!layer.gains.defined()) continue;
-    const torch::Tensor logs = (lengths() / walk.size(layer)).log().view(-1);
+    const torch::Tensor logs = (lengths() / state.size(layer)).log().view(-1);
     const torch::Tensor sums = torch::zeros_like(layer.gains).index_add_(0, ids, logs - logs.mean());
     layer.gains.copy_((kGainStrength * sums / (ids.bincount({}, quantizer.size()) + kGainPrior)).exp());
-    walk.zoom(layer, ids);
+    state.adapt(layer, ids);
   }
 }
 
 Quantized ResidualStackImpl::forward(const torch::Tensor& x, const BatchInfo& info, const torch::Tensor& kept) {
-  Walk walk(x);
+  ResidualState state(x);
   Shape shape = x.sizes().slice(0, x.dim() - 1).vec();
   const torch::Tensor counts = kept.defined() ? kept.expand(shape).reshape({-1, 1}) : kept;
-  torch::Tensor sum = torch::zeros_like(walk.residual);
+  torch::Tensor sum = torch::zeros_like(state.residual);
   std::vector<torch::Tensor> ids;
   std::vector<torch::Tensor> losses;
   for (const Layer& layer : layers_) {
-    walk.enter(layer);
-    const Quantized step = layer.quantizer->forward(walk.seen(), info);
-    const torch::Tensor values = walk.subtract(step.values);
-    sum.index_add_(1, walk.columns, counts.defined() ? values * (counts > std::ssize(ids)) : values);
-    walk.zoom(layer, step.ids);
+    state.enter(layer);
+    const Quantized step = layer.quantizer->forward(state.seen(), info);
+    const torch::Tensor values = state.subtract(step.values);
+    sum.index_add_(1, state.columns, counts.defined() ? values * (counts > std::ssize(ids)) : values);
+    state.adapt(layer, step.ids);
     ids.push_back(step.ids);
     losses.push_back(step.loss);
   }
@@ -148,13 +149,13 @@ torch::Tensor ResidualStackImpl::encode(const torch::Tensor& x, int64_t levels) 
   if (levels < 0 || levels > std::ssize(layers_))
     fail("ResidualStack: asked for ", levels, " levels; it has ", layers_.size());
   const torch::NoGradGuard no_grad;
-  Walk walk(x);
+  ResidualState state(x);
   std::vector<torch::Tensor> ids;
   for (const Layer& layer : std::span(layers_).first(levels == 0 ? layers_.size() : levels)) {
-    walk.enter(layer);
-    ids.push_back(layer.quantizer->encode(walk.seen()));
-    walk.subtract(layer.quantizer->decode(ids.back()));
-    walk.zoom(layer, ids.back());
+    state.enter(layer);
+    ids.push_back(layer.quantizer->encode(state.seen()));
+    state.subtract(layer.quantizer->decode(ids.back()));
+    state.adapt(layer, ids.back());
   }
   Shape shape = x.sizes().vec();
   shape.back() = std::ssize(ids);
@@ -167,14 +168,14 @@ torch::Tensor ResidualStackImpl::decode(const torch::Tensor& ids) {
   }
   Shape shape = ids.sizes().vec();
   shape.back() = std::ssize(column_groups_);
-  Walk walk(torch::zeros(shape, ids.options().dtype(torch::kFloat)));
+  ResidualState state(torch::zeros(shape, ids.options().dtype(torch::kFloat)));
   for (int64_t level = 0; level < ids.size(-1); ++level) {
     const torch::Tensor own = ids.select(-1, level).reshape(-1);
-    walk.enter(layers_[level]);
-    walk.subtract(-layers_[level].quantizer->decode(own));
-    walk.zoom(layers_[level], own);
+    state.enter(layers_[level]);
+    state.subtract(-layers_[level].quantizer->decode(own));
+    state.adapt(layers_[level], own);
   }
-  return walk.residual.view(shape);
+  return state.residual.view(shape);
 }
 
 }  // namespace kinetok::nn

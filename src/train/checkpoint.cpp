@@ -44,10 +44,7 @@ std::optional<ModelFile> read_checkpoint(const fs::path& folder, dist::Group& gr
 }
 
 Json portable_config(const Config& config) {
-  Json json = to_json(config, KeyKind::kModel);
-  json.update(to_json(config, KeyKind::kFeatures));
-  json.update(to_json(config, KeyKind::kTraining));
-  return json;
+  return config.values({KeyKind::kModel, KeyKind::kFeatures, KeyKind::kTraining});
 }
 
 std::vector<std::string> changed_keys(const Json& before, const Json& now) {
@@ -61,11 +58,9 @@ std::vector<std::string> changed_keys(const Json& before, const Json& now) {
 }
 
 void check_same_model(const ModelFile& checkpoint, const Config& config) {
-  Json fixed = to_json(config, KeyKind::kModel);
-  fixed.update(to_json(config, KeyKind::kFeatures));
-  if (!config.nb_joints) fixed.erase("nb_joints");
-  const std::vector<std::string> changes = changed_keys(checkpoint.description.value("config", Json::object()), fixed);
-  if (!changes.empty()) fail(config.out_dir, ": cannot resume with another model: ", join(changes, "; "));
+  const std::vector<std::string> changes =
+      changed_keys(checkpoint.description.value("config", Json::object()), config.fixed_values());
+  if (!changes.empty()) fail("cannot resume with another model: ", join(changes, "; "));
 }
 
 void check_same_data(const ModelFile& checkpoint, const Fingerprints& fingerprints) {

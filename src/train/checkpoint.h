@@ -4,9 +4,9 @@
 #include <optional>
 #include <string>
 
+#include "config/config.h"
 #include "graph/model_file.h"
 #include "kinetok/dist/group.h"
-#include "train/config.h"
 
 namespace kinetok::train {
 

@@ -3,8 +3,8 @@
 #include <torch/utils.h>
 
 #include "base/random.h"
-#include "train/device.h"
-#include "train/tensors.h"
+#include "nn/device.h"
+#include "nn/tensors.h"
 
 namespace kinetok::train {
 namespace {
@@ -14,9 +14,12 @@ constexpr int64_t kStopSlot = 0;
 constexpr int64_t kWeightSlot = 1;
 constexpr int64_t kLossSlot = 2;
 
-nn::EmaOptions ema_options(const Config& config) {
-  nn::EmaOptions options{config.ema_decay};
-  if (config.ema_device == "cpu") options.device = torch::kCPU;
+/// Keeps clipping from dividing by zero.
+constexpr double kLeastNorm = 1e-6;
+
+nn::EmaOptions ema_options(const LoopOptions& loop) {
+  nn::EmaOptions options{loop.ema_decay};
+  if (loop.ema_device == EmaDevice::kCpu) options.device = torch::kCPU;
   return options;
 }
 
@@ -30,14 +33,14 @@ std::vector<torch::Tensor> batch_norm_statistics(const torch::nn::Module& model)
 
 }  // namespace
 
-Stepper::Stepper(const Config& config, Task& task, dist::Group& group, torch::Device device)
-    : config_(config),
+Stepper::Stepper(LoopOptions loop, Task& task, dist::Group& group, torch::Device device)
+    : loop_(std::move(loop)),
       task_(task),
       group_(group),
       device_(device),
       model_(task.model()),
-      optimizer_(*model_, config.weight_decay, kLossSlot + 1 + std::ssize(task.metric_names())),
-      ema_(model_, ema_options(config)),
+      optimizer_(*model_, loop_.weight_decay, kLossSlot + 1 + std::ssize(task.metric_names())),
+      ema_(model_, ema_options(loop_)),
       norm_statistics_(batch_norm_statistics(*model_)),
       metric_sums_(torch::zeros_like(optimizer_.extra())),
       streak_(torch::zeros({}, metric_sums_.options())),
@@ -61,7 +64,7 @@ void Stepper::start() {
   const torch::NoGradGuard no_grad;
   for (const auto& [name, tensor] : nn::state_of(*model_)) group_.broadcast(tensor.detach());
   // Every step adds at least one vector to some codebook's pool, unless the network's output is not finite.
-  const int64_t patience = config_.depth * config_.code_dim * config_.kmeans_samples;
+  const int64_t patience = task_.codebook_sizes().kmeans_vectors;
   for (int64_t round = 0; !nn::codebooks_ready(*model_); ++round) {
     if (round > patience) fail("the codebooks cannot be initialised: the encoder's output is not finite");
     accumulate_gradients(next_batch(), torch::zeros_like(metric_sums_));
@@ -71,14 +74,14 @@ void Stepper::start() {
 }
 
 void Stepper::accumulate_gradients(const std::vector<torch::Tensor>& batch, const torch::Tensor& sums) {
-  for (int64_t part = 0; part < config_.grad_accum; ++part) {
+  for (int64_t part = 0; part < loop_.grad_accum; ++part) {
     std::vector<torch::Tensor> rows;
     rows.reserve(batch.size());
     for (const torch::Tensor& tensor : batch)
-      rows.push_back(tensor.narrow(0, part * config_.batch_size, config_.batch_size));
+      rows.push_back(tensor.narrow(0, part * loop_.batch_size, loop_.batch_size));
     Loss loss;
     {
-      const AutocastGuard autocast(device_, config_.precision == "bf16");
+      const nn::AutocastGuard autocast(device_, loop_.precision == Precision::kBfloat16);
       loss = task_.loss(rows);
     }
     if (loss.value.requires_grad()) loss.value.backward(loss.weight);
@@ -103,7 +106,7 @@ void Stepper::advance(bool request_stop) {
   ++step_;
   // Anything random in a model then depends on the step alone, and a checkpoint needs no generator state.
   torch::manual_seed(random_bits(
-      {static_cast<uint64_t>(config_.seed), static_cast<uint64_t>(step_), static_cast<uint64_t>(group_.rank())}));
+      {static_cast<uint64_t>(loop_.seed), static_cast<uint64_t>(step_), static_cast<uint64_t>(group_.rank())}));
   const torch::Tensor sums = optimizer_.extra();
   optimizer_.buffer().zero_();
   if (request_stop) sums[kStopSlot].fill_(1);
@@ -115,8 +118,8 @@ void Stepper::advance(bool request_stop) {
   const torch::Tensor gradients = optimizer_.gradients().div_(sums[kWeightSlot]);
   const torch::Tensor norm = gradients.norm();
   const torch::Tensor accept = (norm + sums[kLossSlot]).isfinite();
-  if (config_.grad_clip > 0) gradients.mul_((config_.grad_clip / (norm + 1e-6)).clamp_max(1));
-  optimizer_.step(config_.learning_rate(step_), accept);
+  if (loop_.grad_clip > 0) gradients.mul_((loop_.grad_clip / (norm + kLeastNorm)).clamp_max(1));
+  optimizer_.step(loop_.learning_rate(step_), accept);
   nn::update_codebooks(*model_, group_, accept);
   if (norms_before.defined()) settle_batch_norms(norms_before, accept);
   ema_.update();
@@ -131,13 +134,13 @@ void Stepper::advance(bool request_stop) {
 
 Health Stepper::health() const {
   const Array<float> read =
-      to_array(torch::stack({optimizer_.extra()[kStopSlot], skipped_, longest_streak_, skipped_loss_}));
+      nn::to_array(torch::stack({optimizer_.extra()[kStopSlot], skipped_, longest_streak_, skipped_loss_}));
   const float* values = read.data();
   return {values[0] > 0, static_cast<int64_t>(values[1]), static_cast<int64_t>(values[2]), std::isfinite(values[3])};
 }
 
 std::map<std::string, double> Stepper::take_metrics() {
-  const Array<float> means = to_array(metric_sums_ / metric_sums_[kWeightSlot]);
+  const Array<float> means = nn::to_array(metric_sums_ / metric_sums_[kWeightSlot]);
   metric_sums_.zero_();
   const float* value = means.data() + kLossSlot;
   std::map<std::string, double> metrics{{"loss", *value}};
@@ -146,9 +149,9 @@ std::map<std::string, double> Stepper::take_metrics() {
 }
 
 void Stepper::save(ModelFile& checkpoint) const {
-  store_state(nn::state_of(*model_), "", checkpoint.tensors);
-  store_state(ema_.state(), kEmaPrefix, checkpoint.tensors);
-  store_state(optimizer_.state(), kOptimizerPrefix, checkpoint.tensors);
+  nn::store_state(nn::state_of(*model_), "", checkpoint.tensors);
+  nn::store_state(ema_.state(), kEmaPrefix, checkpoint.tensors);
+  nn::store_state(optimizer_.state(), kOptimizerPrefix, checkpoint.tensors);
   checkpoint.description["step"] = step_;
   checkpoint.description["training"]["epoch"] = position_.epoch;
   checkpoint.description["training"]["chunk"] = position_.chunk;
@@ -160,11 +163,11 @@ void Stepper::restore(const ModelFile& checkpoint) {
   step_ = json_integer(checkpoint.description, "step", 0, kMost);
   position_ = {json_integer(training, "epoch", 0, kMost), json_integer(training, "chunk", 0, kMost)};
   upcoming_ = {};
-  nn::load_state(*model_, view_state(checkpoint.tensors, ""));
+  nn::load_state(*model_, nn::view_state(checkpoint.tensors, ""));
   nn::codebooks_ready(*model_);  // reads their flags now, and not in the first step
-  ema_.load(view_state(checkpoint.tensors, kEmaPrefix), step_);
+  ema_.load(nn::view_state(checkpoint.tensors, kEmaPrefix), step_);
   for (const auto& [name, tensor] : optimizer_.state()) {
-    tensor.copy_(view_of(checkpoint.tensor(concat(kOptimizerPrefix, name), tensor.sizes().vec())));
+    tensor.copy_(nn::view_of(checkpoint.tensor(concat(kOptimizerPrefix, name), tensor.sizes().vec())));
   }
 }
 

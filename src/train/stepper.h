@@ -3,7 +3,6 @@
 #include <future>
 
 #include "kinetok/nn/ema_weights.h"
-#include "train/config.h"
 #include "train/optimizer.h"
 #include "train/task.h"
 
@@ -20,7 +19,7 @@ struct Health {
 /// Everything that a training step changes, and the step itself. A step reads nothing back from the device.
 class Stepper {
  public:
-  Stepper(const Config& config, Task& task, dist::Group& group, torch::Device device);
+  Stepper(LoopOptions loop, Task& task, dist::Group& group, torch::Device device);
 
   /// Gives every rank rank 0's weights, and initialises any codebook that is not yet, from as many batches as it takes.
   void start();
@@ -42,7 +41,7 @@ class Stepper {
   void accumulate_gradients(const std::vector<torch::Tensor>& batch, const torch::Tensor& sums);
   void settle_batch_norms(const torch::Tensor& before, const torch::Tensor& accept);
 
-  const Config& config_;
+  LoopOptions loop_;
   Task& task_;
   dist::Group& group_;
   torch::Device device_;

@@ -5,9 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "base/notes.h"
+#include "config/config.h"
 #include "graph/model_file.h"
 #include "kinetok/data/generators.h"
 #include "kinetok/nn/codebook.h"
+#include "train/options.h"
 
 namespace kinetok::train {
 
@@ -21,6 +24,22 @@ struct Loss {
   torch::Tensor value;    // a mean, to be minimised
   torch::Tensor weight;   // what it is a mean of (real frames, say), so that ranks and micro-batches add up exactly
   torch::Tensor metrics;  // one value for each of the task's `metric_names`
+};
+
+/// What a task is made from.
+struct TaskInputs {
+  const Config& config;
+  const std::optional<ModelFile>& checkpoint;  // that the run resumes from; the loop restores its tensors
+  const dist::Group& group;                    // it outlives the task
+  torch::Device device;
+  Notes notes;
+};
+
+/// Zeros for a model without codebooks.
+struct CodebookSizes {
+  int64_t codes = 0;               // in one level
+  int64_t vectors_per_sample = 0;  // that a level quantizes
+  int64_t kmeans_vectors = 0;      // that all levels together gather before the first step, at most
 };
 
 /// What the training loop needs to know about one kind of model.
@@ -48,9 +67,11 @@ class Task {
   virtual ModelFile describe() const = 0;
   /// A hash for each item of the data, by its split and name.
   virtual std::map<std::string, std::string> fingerprints() const = 0;
-  /// What the report shows of the finished run in `folder`, for `write_report`. Only rank 0 is asked. Null for a
-  /// tokenizer of clips, whose report is made from the files.
-  virtual Json report_page(const std::filesystem::path& /*folder*/) const { return {}; }
+  /// The keys whose values the data or `resume_pth` decided, for the run to record.
+  virtual Json settled_keys() const { return Json::object(); }
+  virtual CodebookSizes codebook_sizes() const { return {}; }
+  /// What the report shows of the finished run in `folder`, for `write_report`. Only rank 0 is asked.
+  virtual Json report_page(const std::filesystem::path& folder) const = 0;
   /// Called once every rank has made its task. Files that the ranks shared until then can go.
   virtual void on_ranks_ready() {}
 };

@@ -38,33 +38,28 @@ class StopOnSignal {
   void (*terminate_)(int);
 };
 
-WatchOptions watch_options(const Config& config, const Task& task) {
-  constexpr int64_t kCodesPerMask = 16;
-  int64_t frames_per_vector = config.frame_step();
-  for (const Json& operation : task.describe().description.value("encoder", Json::array()))
-    frames_per_vector *= operation.value("stride", 1);
-  const int64_t per_sample =
-      config.arch == "mask" ? kCodesPerMask : (config.max_seq_length + frames_per_vector - 1) / frames_per_vector;
-  const int64_t codes = config.quantizer == "fsq" ? element_count(config.fsq_levels) : config.code_dim;
-  return {task.score_name(), codes, config.batch_size * per_sample, config.warm_up_iter};
+WatchOptions watch_options(const LoopOptions& loop, const Task& task) {
+  const CodebookSizes sizes = task.codebook_sizes();
+  return {task.score_name(), sizes.codes, loop.batch_size * sizes.vectors_per_sample, loop.warm_up_iter};
 }
 
 class Trainer {
  public:
   Trainer(const Config& config, Task& task, dist::Group& group, torch::Device device, RunLog& log)
       : config_(config),
+        loop_(config.read<LoopOptions>()),
         task_(task),
         group_(group),
         log_(log),
-        stepper_(config, task, group, device),
-        watch_(watch_options(config, task)) {}
+        stepper_(loop_, task, group, device),
+        watch_(watch_options(loop_, task)) {}
 
   void begin(const std::optional<ModelFile>& checkpoint) {
     if (checkpoint) {
-      in_file(config_.out_dir, [&] { reading_json("the checkpoint", [&] { resume(*checkpoint); }); });
+      in_file(loop_.out_dir, [&] { reading_json("the checkpoint", [&] { resume(*checkpoint); }); });
     }
     if (group_.rank() == 0) {
-      folder_.emplace(config_.out_dir, to_json(config_), stepper_.step());
+      folder_.emplace(loop_.out_dir, config_.values(), stepper_.step());
       log_.attach(*folder_ / kLogFile);
       for_each_record(*folder_ / kMetricsFile, [&](const Json& earlier) { watch_.observe(earlier); });
     }
@@ -73,7 +68,7 @@ class Trainer {
 
   TrainingOutcome run() {
     const StopOnSignal signals;
-    const int64_t last = config_.last_step();
+    const int64_t last = loop_.last_step();
     log_.progress(stepper_.step(), last);
     start_timing();
     while (stepper_.step() < last) {
@@ -82,16 +77,16 @@ class Trainer {
       const auto due = [&](int64_t every) { return step % every == 0 || step == last; };
       const bool stopping = due(kStepsBetweenChecks) && check_health();
       log_.progress(step, last);
-      if (due(config_.print_iter)) report();
-      if (due(config_.eval_iter)) validate();
-      if (stopping || due(config_.save_iter.value_or(config_.eval_iter))) save(kLastCheckpoint);
+      if (due(loop_.print_iter)) report();
+      if (due(loop_.eval_iter)) validate();
+      if (stopping || due(loop_.save_iter.value_or(loop_.eval_iter))) save(kLastCheckpoint);
       if (stopping && step < last)
-        return {concat(config_.out_dir, ": stopped and saved at step ", step, "; --resume continues"), false};
+        return {concat(loop_.out_dir, ": stopped and saved at step ", step, "; --resume continues"), false};
     }
-    if (best_.is_null()) return {concat(config_.out_dir, ": trained for ", stepper_.step(), " steps")};
-    return {concat(config_.out_dir, ": trained for ", stepper_.step(), " steps; the best validation ",
-                   task_.score_name(), " is ", best_["score"].get<double>(), ", at step ", best_["step"].get<int64_t>(),
-                   " with ", best_["weights"].get<std::string>(), " weights")};
+    if (best_.is_null()) return {concat(loop_.out_dir, ": trained for ", stepper_.step(), " steps")};
+    return {concat(loop_.out_dir, ": trained for ", stepper_.step(), " steps; the best validation ", task_.score_name(),
+                   " is ", best_["score"].get<double>(), ", at step ", best_["step"].get<int64_t>(), " with ",
+                   best_["weights"].get<std::string>(), " weights")};
   }
 
  private:
@@ -111,8 +106,8 @@ class Trainer {
     const Health health = stepper_.health();
     if (health.longest_streak >= kMostSkippedInARow) {
       fail("training has diverged: by step ", stepper_.step(), ", the ", health.loss_was_finite ? "gradient" : "loss",
-           " was not finite in ", health.longest_streak, " steps in a row, which were skipped\nLower lr (", config_.lr,
-           ") or set grad_clip", config_.precision == "bf16" ? ", or try precision fp32" : "", ".");
+           " was not finite in ", health.longest_streak, " steps in a row, which were skipped\nLower lr (", loop_.lr,
+           ") or set grad_clip", loop_.precision == Precision::kBfloat16 ? ", or try precision fp32" : "", ".");
     }
     if (health.skipped > skipped_) {
       log_.warn(concat("skipped ", count_text(health.skipped - skipped_, "step"), " before step ", stepper_.step() + 1,
@@ -146,12 +141,12 @@ class Trainer {
     Json record = metrics;
     record.update({{"step", step},
                    {"split", "train"},
-                   {"lr", config_.learning_rate(step)},
+                   {"lr", loop_.learning_rate(step)},
                    {"step_ms", step_ms},
                    {"skipped", skipped_}});
     keep(std::move(record));
     const auto perplexity = metrics.find("perplexity_1");
-    log_.info(concat("step ", step, "/", config_.last_step(), ": loss ", fixed_text(metrics.at("loss"), 4),
+    log_.info(concat("step ", step, "/", loop_.last_step(), ": loss ", fixed_text(metrics.at("loss"), 4),
                      perplexity == metrics.end() ? "" : ", perplexity " + fixed_text(perplexity->second, 0), ", ",
                      fixed_text(step_ms, 1), " ms a step, ", log_.time_left(), " left"));
   }
@@ -201,6 +196,7 @@ class Trainer {
   }
 
   const Config& config_;
+  LoopOptions loop_;
   Task& task_;
   dist::Group& group_;
   RunLog& log_;

@@ -2,7 +2,6 @@
 
 #include <optional>
 
-#include "train/config.h"
 #include "train/run_log.h"
 #include "train/task.h"
 

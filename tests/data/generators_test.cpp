@@ -41,7 +41,7 @@ void expect_golden(const std::vector<Batch>& batches, const std::string& name) {
 Sequences counting(int64_t frames) { return {{torch::arange(frames, torch::kFloat).view({-1, 1})}}; }
 
 std::vector<float> values_of(const torch::Tensor& tensor) {
-  const Array<float> array = train::to_array(tensor);
+  const Array<float> array = nn::to_array(tensor);
   return {array.values().begin(), array.values().end()};
 }
 

@@ -22,7 +22,7 @@ std::string coco_with(const std::string& fields) {
 }
 
 TEST(Polygons, SetThePixelsThatPycocotoolsSets) {
-  const std::string text = read_text(fixture("masks/fixtures/polygons.json"));
+  const std::string text = read_text(fixture("tasks/mask/fixtures/polygons.json"));
   const Json expected = parse_json(text)["annotations"];
   const Coco coco(text);
   ASSERT_EQ(coco.size(), 16);

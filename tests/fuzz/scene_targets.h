@@ -4,9 +4,9 @@
 
 #include "base/bytes.h"
 #include "formats/npz.h"
-#include "scene/keypoint_file.h"
 #include "scene/splat_file.h"
-#include "scene/view_cameras.h"
+#include "tasks/lift/keypoint_file.h"
+#include "tasks/lift/view_cameras.h"
 
 /// The targets for cameras, splats and keypoints, and their seeds.
 namespace kinetok::fuzz {
@@ -23,7 +23,7 @@ inline std::vector<std::string> camera_seeds() {
               "frames": [{"fl_y": 5, "cx": 2, "transform_matrix": [[1,0,0,1],[0,1,0,2],[0,0,1,3],[0,0,0,1]]}]})"};
 }
 
-inline void run_view_cameras(std::string_view bytes) { scene::ViewCameras(bytes).of("S1"); }
+inline void run_view_cameras(std::string_view bytes) { lift::ViewCameras(bytes).of("S1"); }
 
 constexpr const char* kViewCamerasSeed =
     R"({"S1": [{"orientation": [1, 0, 0, 0], "res_w": 4, "res_h": 3}], "S2": [{}]})";
@@ -44,13 +44,13 @@ inline void run_splats(std::string_view bytes) {
 /// The input is the archive's two members, one after the other. Mutations would not get past a zip's checksums.
 inline void run_keypoints(std::string_view bytes) {
   const size_t second = bytes.find("\x93NUMPY", 1);
-  ZipMembers members{{scene::kKeypointsKey, std::string(bytes.substr(0, second))}};
+  ZipMembers members{{lift::kKeypointsKey, std::string(bytes.substr(0, second))}};
   if (second != std::string_view::npos) members["metadata"] = bytes.substr(second);
-  scene::parse_keypoints(npz_bytes(std::move(members)));
+  lift::parse_keypoints(npz_bytes(std::move(members)));
 }
 
 inline std::string keypoints_seed(std::string_view npz) {
-  return Npz(npz).read(scene::kKeypointsKey) + Npz(npz).read("metadata");
+  return Npz(npz).read(lift::kKeypointsKey) + Npz(npz).read("metadata");
 }
 
 }  // namespace kinetok::fuzz

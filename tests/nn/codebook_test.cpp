@@ -73,10 +73,10 @@ TEST_P(Codebook, PaddingIsLeftOutOfEverything) {
   plain->to(device);
   for (int step = 0; step < 20; ++step) {
     const torch::Tensor x = torch::cat({noise(12, 2), noise(5, 2) + 100});
-    const torch::Tensor lots = torch::rand({17}).to(device);
+    const torch::Tensor draws = torch::rand({17}).to(device);
     const torch::Tensor mask = (torch::arange(17) < 12).to(device, torch::kFloat);
-    EXPECT_TRUE(close(padded(x, nn::BatchInfo{mask, lots}).loss,
-                      plain(x.slice(0, 0, 12), nn::BatchInfo{{}, lots.slice(0, 0, 12)}).loss));
+    EXPECT_TRUE(close(padded(x, nn::BatchInfo{mask, draws}).loss,
+                      plain(x.slice(0, 0, 12), nn::BatchInfo{{}, draws.slice(0, 0, 12)}).loss));
     nn::update_codebooks(*padded);
     nn::update_codebooks(*plain);
   }
@@ -100,7 +100,7 @@ TEST_P(Codebook, DistancesStayInFloat32UnderBfloat16) {
   auto codebook = make({.dim = 16, .codebook_size = 512, .kmeans_init = false});
   const torch::Tensor x = noise(2000, 16);
   const torch::Tensor exact = codebook->encode(x);
-  const train::AutocastGuard autocast(device, true);
+  const nn::AutocastGuard autocast(device, true);
   EXPECT_TRUE(close(codebook->encode(x), exact, 0));
 }
 
@@ -114,7 +114,7 @@ TEST_P(Codebook, RanksAgreeBitForBitAndWithOneProcess) {
   const nn::ResidualVectorQuantizationOptions options{2,
                                                       {2, {.codebook_size = 32, .decay = 0.8, .dead_code_ratio = 0.3}}};
   const torch::Tensor x = (torch::randn({60, 3, 4, 2}) + torch::arange(3).view({3, 1, 1}) * 5).to(device);
-  const torch::Tensor lots = torch::rand({60, 3, 4}).to(device);
+  const torch::Tensor draws = torch::rand({60, 3, 4}).to(device);
   const auto history = [&](dist::Group& group) {
     nn::ResidualVectorQuantization model(options);
     model->to(device);
@@ -122,7 +122,7 @@ TEST_P(Codebook, RanksAgreeBitForBitAndWithOneProcess) {
     for (int64_t step = 0; step < x.size(0); ++step) {
       model(
           x[step].chunk(group.size()) [group.rank()],
-          nn::BatchInfo { {}, lots[step].chunk(group.size())[group.rank()] });
+          nn::BatchInfo { {}, draws[step].chunk(group.size())[group.rank()] });
       nn::update_codebooks(*model, group);
       states.push_back(snapshot(*model));
     }

@@ -33,7 +33,7 @@ TEST_P(Quantizers, IdsStayExactUnderBfloat16) {
   const torch::Tensor x = torch::randn({500, 6}).to(device, torch::kBFloat16);
   for (const auto& [name, quantizer] : reference_ones()) {
     const torch::Tensor ids = quantizer->encode(x.to(torch::kFloat));
-    const train::AutocastGuard autocast(device, true);
+    const nn::AutocastGuard autocast(device, true);
     EXPECT_TRUE(quantizer->forward(x, {}).ids.equal(ids)) << name;
   }
   nn::FiniteScalarQuantizer fsq;

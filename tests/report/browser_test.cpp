@@ -79,20 +79,20 @@ TEST_F(Browser, PlaysArraysAsPointsOrAsCurves) {
 }
 
 TEST_F(Browser, PlaysLiftedPoses) {
-  LiftedView view{random_array({9, 4, 2}, 1), random_array({9, 5, 3}, 2)};
+  lift::LiftedView view{random_array({9, 4, 2}, 1), random_array({9, 5, 3}, 2)};
   view.lifted = view.truth;
   for (int64_t i = 0; i < view.lifted.size(); i += 3) view.lifted.data()[i] += 0.025F;
   Json evaluation{{"name", kHostileFile}, {"frames", 9},     {"clips", 1},
                   {"mpjpe_mm", 25},       {"p_mpjpe_mm", 0}, {"velocity_mm", 0}};
   evaluation["per_clip"] = Json::array({evaluation});
-  write_report(report, model, lift_page(evaluation, 5, [&](size_t /*clip*/) { return view; }));
+  write_report(report, model, lift::lift_page(evaluation, 5, [&](size_t /*clip*/) { return view; }));
   const Json seen = drive();
   EXPECT_EQ(seen["error"], 25);
   EXPECT_EQ(seen["scrubs"], true);
 }
 
 TEST_F(Browser, ShowsMasksAndARunsCurvesAndWarnings) {
-  MaskPage page(2, 4);
+  masks::MaskPage page(2, 4);
   page.add(kHostileJoint, std::array{1.0F, 1.0F, 0.0F, 0.0F}, std::array<int64_t, 2>{1, 3}, 0.5);
   write_file(folder / "metrics.jsonl", R"({"step": 5, "split": "train", "loss": 0, "warning": "<img> trouble"})");
   write_report(report, folder.path(), page.contents([](auto /*codes*/) { return std::vector<float>{1, -1, -1, -1}; }));

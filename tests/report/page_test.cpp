@@ -126,11 +126,11 @@ TEST(LiftPage, FindsTheBonesOfAChain) {
     const float angle = 2.5F + 0.03F * static_cast<float>(t);
     std::ranges::copy(std::array{1 + std::cos(angle), std::sin(angle), 0.0F, 1.0F}, poses.row(t).begin() + 3);
   }
-  EXPECT_EQ(Json(infer_bones(poses)), parse_json("[[0, 2], [2, 1]]"));
+  EXPECT_EQ(Json(lift::infer_bones(poses)), parse_json("[[0, 2], [2, 1]]"));
 }
 
 TEST(MaskPages, KeepTheWorstMasksTheMedianAndTheBest) {
-  MaskPage page(2, 4);
+  masks::MaskPage page(2, 4);
   for (int i = 0; i < 1000; ++i)
     page.add(concat(i * 7 % 1000), std::array{1.0F, 0.5F, 0.4F, 0.0F}, std::array<int64_t, 2>{1, 3},
              i * 7 % 1000 / 999.0);

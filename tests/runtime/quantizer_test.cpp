@@ -8,9 +8,9 @@ namespace {
 
 /// Six levels over 5 columns: whole, narrow with gains, or digits.
 Quantizer made_quantizer(const std::string& kind) {
-  Quantizer quantizer{.width = 5};
+  std::vector<Level> levels(6);
   for (int index = 0; index < 6; ++index) {
-    Level& level = quantizer.levels.emplace_back();
+    Level& level = levels[index];
     if (kind != "whole") level.columns = {index % 5, (index + 1) % 5, (index + 3) % 5};
     if (kind == "digits") {
       level.scale = 0.7F / static_cast<float>(index + 1);
@@ -18,10 +18,9 @@ Quantizer made_quantizer(const std::string& kind) {
       continue;
     }
     level.codes = random_array({9, kind == "whole" ? 5 : 3}, index, 0.6F);
-    level.distances = {level.codes.data(), 9, level.codes.row_size()};
     for (int id = 0; kind == "narrow" && id < 9; ++id) level.gains.push_back(0.7F + 0.05F * static_cast<float>(id));
   }
-  return quantizer;
+  return {5, levels};
 }
 
 TEST(Beam, IsNeverWorseThanGreedyAndMostlyBetter) {
@@ -55,16 +54,17 @@ TEST(Beam, IsNeverWorseThanGreedyAndMostlyBetter) {
 TEST(Beam, ByTablesFindsWhatScoringEachPathFinds) {
   constexpr int64_t kRows = 101;
   constexpr int64_t kWidth = 48;
-  Quantizer tabled{.width = kWidth};
-  Quantizer direct{.width = kWidth};
+  std::vector<Level> whole;
+  std::vector<Level> by_columns;
   for (int index = 0; index < 6; ++index) {
     Level level{.codes = random_array({32, kWidth}, index, 0.3F)};
     std::ranges::copy(level.codes.row(2), level.codes.row(5).begin());  // a tie, which the tables cannot settle
-    level.distances = {level.codes.data(), 32, kWidth};
-    tabled.levels.push_back(level);
+    whole.push_back(level);
     for (int32_t column = 0; column < kWidth; ++column) level.columns.push_back(column);
-    direct.levels.push_back(level);
+    by_columns.push_back(level);
   }
+  const Quantizer tabled(kWidth, whole);
+  const Quantizer direct(kWidth, by_columns);
   ASSERT_TRUE(TableBeam::suits(tabled));
   ASSERT_FALSE(TableBeam::suits(direct));
   for (const int64_t levels : {1, 6}) {

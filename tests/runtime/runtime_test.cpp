@@ -2,6 +2,7 @@
 #include "codec/engine.h"
 #include "kernels/instruction_set.h"
 #include "runtime/network.h"
+#include "support/overlapping_model.h"
 #include "support/strided_model.h"
 
 namespace kinetok::test {
@@ -14,7 +15,12 @@ std::vector<T> copy_of(std::span<const T> values) {
   return {values.begin(), values.end()};
 }
 
-class Streams : public testing::TestWithParam<bool> {
+ModelFile made_model(const std::string& kind) {
+  if (kind == "overlapping") return overlapping_model();
+  return kind == "strided" ? strided_model(plain_arrays()) : random_model(plain_arrays());
+}
+
+class Streams : public testing::TestWithParam<std::string> {
  protected:
   Tokens encode(const Array<float>& clip, int64_t chunk = 0, int threads = 1) const {
     return make_cpu_engine(model, chunk)->encode({&clip}, {.threads = threads}).front();
@@ -23,15 +29,15 @@ class Streams : public testing::TestWithParam<bool> {
     return make_cpu_engine(model, chunk)->decode({&tokens}, {.threads = threads}).front();
   }
 
-  Model model = Network::build(GetParam() ? strided_model(plain_arrays()) : random_model(plain_arrays()));
+  Model model = Network::build(made_model(GetParam()));
   int64_t stride = model.info().stride;
-  Array<float> frames = random_array({501, 11}, 9);
+  Array<float> frames = random_array({501, model.info().features}, 9);
 };
 
 TEST_P(Streams, ResultsAreTheSameForAnyChunkSizeThreadCountAndInstructionSet) {
   const Tokens tokens = encode(frames);
   const Array<float> decoded = decode(tokens);
-  ASSERT_GT(std::set(tokens.values().begin(), tokens.values().end()).size(), 20);
+  ASSERT_GT(std::set(tokens.values().begin(), tokens.values().end()).size(), model.info().codes[0] / 2 + 2);
   for (const std::string& name : kernels::instruction_sets()) {
     kernels::use_instruction_set(name);
     for (const auto& [chunk, threads] : {std::pair{1, 1}, {7, 1}, {400, 3}}) {
@@ -53,18 +59,27 @@ TEST_P(Streams, EveryLengthGivesWholeSteps) {
 TEST_P(Streams, TheStatedLatencyIsTheRealOne) {
   Encoder encoder(model);
   Decoder decoder(model);
-  int64_t waited = 0;
-  while (decoder.push(encoder.push(frames.row(waited))).empty()) ++waited;
-  EXPECT_EQ(waited, model.info().latency_frames);
-  EXPECT_EQ(waited, GetParam() ? 5 : 0);
+  int64_t longest = 0;
+  for (int64_t entered = 0, left = 0; entered < 100; ++entered) {
+    const int64_t count = std::ssize(decoder.push(encoder.push(frames.row(entered)))) / frames.row_size();
+    if (count > 0) longest = std::max(longest, entered - left);
+    left += count;
+  }
+  EXPECT_EQ(longest, model.info().latency_frames);
+  EXPECT_EQ(longest,
+            (std::map<std::string, int64_t>{{"causal", 0}, {"strided", 5}, {"overlapping", 29}}).at(GetParam()));
 }
 
 TEST_P(Streams, ALateJoinerAgreesAfterTheWarmUp) {
   const Tokens all = encode(frames);
-  const Tokens late = encode(frames.slice(100, 501));
   const int64_t steps = model.info().encoder_warm_up_frames / stride;
-  EXPECT_EQ(late.slice(steps, late.rows()), all.slice(100 / stride + steps, all.rows()));
-  EXPECT_NE(late, all.slice(100 / stride, all.rows()));
+  int differing = 0;
+  for (int64_t first = 96; first < 200; first += 8) {
+    const Tokens late = encode(frames.slice(first, 501));
+    EXPECT_EQ(late.slice(steps, late.rows()), all.slice(first / stride + steps, all.rows()));
+    differing += late != all.slice(first / stride, all.rows()) ? 1 : 0;
+  }
+  EXPECT_GT(differing, 0);
 
   const Array<float> whole = decode(all);
   const Array<float> joined = decode(all.slice(50, all.rows()));
@@ -81,12 +96,14 @@ TEST_P(Streams, RefusedInputLeavesTheStateAsItWas) {
   encoder.push(frames.values());
   untouched.push(frames.values());
   EXPECT_THAT(error_of([&] { encoder.push(bad.values()); }), HasSubstr("frame 3, feature 2"));
-  EXPECT_THAT(error_of([&] { encoder.push(frames.values().first(12)); }), HasSubstr("whole frames of 11"));
+  EXPECT_THAT(error_of([&] { encoder.push(frames.values().first(12)); }),
+              HasSubstr(concat("whole frames of ", frames.row_size())));
   EXPECT_EQ(copy_of(encoder.push(frames.values())), copy_of(untouched.push(frames.values())));
 
   Decoder decoder(model);
   const std::vector<int32_t> good{1, 2, 3, 4, 5, 6};
-  EXPECT_THAT(error_of([&] { decoder.push(std::vector{1, 2, 3, 4, 37, 6}); }), HasSubstr("step 1, level 1"));
+  EXPECT_THAT(error_of([&] { decoder.push(std::vector{1, 2, 3, 4, 37, 6}); }),
+              HasSubstr(concat("step ", 4 / decoder.levels(), ", level ", 4 % decoder.levels())));
   EXPECT_EQ(copy_of(decoder.push(good)), copy_of(Decoder(model).push(good)));
 }
 
@@ -99,8 +116,8 @@ TEST_P(Streams, ResetAndFlushStartANewClip) {
   EXPECT_EQ(copy_of(encoder.push(frames.values())), first);
 }
 
-INSTANTIATE_TEST_SUITE_P(On, Streams, testing::Bool(),
-                         [](const auto& test) { return test.param ? "strided" : "causal"; });
+INSTANTIATE_TEST_SUITE_P(On, Streams, testing::Values("causal", "strided", "overlapping"),
+                         [](const auto& test) { return test.param; });
 
 TEST(ModelFiles, TheHashFollowsWhatInferenceUses) {
   const ModelFile file = random_model(plain_arrays());

@@ -23,7 +23,7 @@ std::vector<float> first_camera(const scene::CameraFile& file) {
 }
 
 torch::Tensor camera_output(const fs::path& path) {
-  return train::view_of(parse_npy(read_text(path)).to_array<float>()).clone();
+  return nn::view_of(parse_npy(read_text(path)).to_array<float>()).clone();
 }
 
 TEST(CameraFiles, FlashWorldsFileIsReadAndWrittenWithAllItsKeys) {
@@ -84,12 +84,12 @@ TEST(CameraCommand, GivesWhatTheLibraryGives) {
   const Scratch folder;
   const fs::path input = folder / "in.npy";
   const nn::State known = golden("geometry");
-  write_file(input, npy_bytes(train::to_array(known.at("cameras")[0])));
+  write_file(input, npy_bytes(nn::to_array(known.at("cameras")[0])));
 
   const Outcome normalized = run({"camera", "normalize", input, "-o", folder / "a.json", "--size", "4x3"});
   ASSERT_EQ(normalized.status, 0) << normalized.err;
   EXPECT_TRUE(
-      close(train::view_of(scene::parse_cameras(read_text(folder / "a.json")).cameras), known.at("normalized")[0]));
+      close(nn::view_of(scene::parse_cameras(read_text(folder / "a.json")).cameras), known.at("normalized")[0]));
   EXPECT_NEAR(std::stod(normalized.out.substr(normalized.out.rfind(' '))), known.at("extent")[0].item<double>() + 0.01,
               1e-5);
 

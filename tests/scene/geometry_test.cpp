@@ -97,7 +97,7 @@ TEST_P(SceneGeometry, NormalizingMatchesTheReference) {
                     known("normalized_swapped")));
   EXPECT_TRUE(close(scene::normalize_cameras(cameras[1]).cameras, known("normalized")[1]));
   EXPECT_TRUE(gradient(result.cameras, cameras).isfinite().all().item<bool>());
-  const train::AutocastGuard autocast(device, true);
+  const nn::AutocastGuard autocast(device, true);
   EXPECT_TRUE(close(scene::normalize_cameras(cameras).cameras, known("normalized")));
 }
 

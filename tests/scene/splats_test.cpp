@@ -35,7 +35,7 @@ class Splats : public testing::Test {
 
 TEST_F(Splats, ValuesMatchTheReferenceUnderTheStandardNames) {
   const nn::State known = golden("geometry");
-  EXPECT_EQ(scene::write_splats(ply, train::to_array(known.at("gaussians")).values(), 23, {0.7, 2.5}), 3);
+  EXPECT_EQ(scene::write_splats(ply, nn::to_array(known.at("gaussians")).values(), 23, {0.7, 2.5}), 3);
   // The reference's order: the colours by coefficient, where the standard has them by channel.
   const std::vector<std::string> names{"x",        "y",        "z",        "f_dc_0",   "f_dc_1",   "f_dc_2",
                                        "f_rest_0", "f_rest_3", "f_rest_6", "f_rest_1", "f_rest_4", "f_rest_7",
@@ -53,7 +53,7 @@ TEST_F(Splats, EveryDegreeComesBack) {
   for (const int64_t width : {14, 23, 38, 59}) {
     const Array<float> gaussians = made_gaussians(1500, width);
     scene::write_splats(ply, gaussians.values(), width);
-    EXPECT_TRUE(close(train::view_of(scene::read_splats(ply)), train::view_of(gaussians), 1e-6)) << width;
+    EXPECT_TRUE(close(nn::view_of(scene::read_splats(ply)), nn::view_of(gaussians), 1e-6)) << width;
   }
   scene::write_splats(ply, {}, 59);
   EXPECT_EQ(scene::read_splats(ply).shape(), (Shape{0, 59}));
@@ -64,7 +64,7 @@ TEST_F(Splats, FullAndNoOpacityAndNoLengthStayFinite) {
   gaussians.row(1)[3] = 1;
   scene::write_splats(ply, gaussians.values(), 14);
   for (const auto& [name, values] : ply_columns(ply)) EXPECT_TRUE(std::isfinite(values[0] + values[1])) << name;
-  EXPECT_TRUE(close(train::view_of(scene::read_splats(ply)), train::view_of(gaussians), 1e-7));
+  EXPECT_TRUE(close(nn::view_of(scene::read_splats(ply)), nn::view_of(gaussians), 1e-7));
 }
 
 TEST_F(Splats, FlashWorldsOwnLayoutIsReadAsText) {
@@ -110,8 +110,8 @@ TEST_F(Splats, TheCommandsPruneAndScale) {
               HasSubstr("1 Gaussian of degree 3, 1 pruned"));
   ASSERT_EQ(run({"splat", "import", ply, "-o", folder / "out.npy"}).status, 0);
   for (const int column : {0, 1, 2, 4, 5, 6}) gaussians.row(1)[column] *= 3;
-  EXPECT_TRUE(close(train::view_of(parse_npy(read_text(folder / "out.npy")).to_array<float>()),
-                    train::view_of(gaussians.slice(1, 2))));
+  EXPECT_TRUE(close(nn::view_of(parse_npy(read_text(folder / "out.npy")).to_array<float>()),
+                    nn::view_of(gaussians.slice(1, 2))));
   EXPECT_EQ(run({"splat", "export", folder / "in.npy", "-o", ply, "--scale", "0"}).status, 2);
 }
 

@@ -6,17 +6,17 @@
 #include <barrier>
 #include <thread>
 
+#include "nn/device.h"
 #include "nn/search.h"
+#include "nn/tensors.h"
 #include "support/support.h"
-#include "train/device.h"
-#include "train/tensors.h"
 
 namespace kinetok::test {
 
 /// The tensors under `prefix` in one of the files that scripts/make_golden.py writes.
 inline nn::State golden(const std::string& file, const std::string& prefix = "") {
   const Safetensors read = parse_safetensors(read_text(fixture("golden") / (file + ".safetensors")));
-  nn::State state = train::view_state(read.tensors, prefix);
+  nn::State state = nn::view_state(read.tensors, prefix);
   for (auto& [name, tensor] : state) tensor = tensor.clone();
   return state;
 }
@@ -53,7 +53,7 @@ class OnDevice : public testing::TestWithParam<std::string> {
     if (GetParam() != "cuda") return;
     ASSERT_TRUE(torch::cuda::is_available() || std::getenv("KINETOK_REQUIRE_CUDA") == nullptr);
     if (!torch::cuda::is_available()) GTEST_SKIP() << "there is no GPU";
-    device = train::choose_device("cuda", 0);
+    device = nn::choose_device("cuda", 0);
   }
 
   torch::Device device = torch::kCPU;

@@ -1,11 +1,11 @@
+#include "support/config_support.h"
 #include "support/torch_support.h"
-#include "train/config.h"
 
 namespace kinetok::test {
 namespace {
 
 TEST(Manual, ListsEveryConfigKeyAsTheHelpDoes) {
-  EXPECT_THAT(read_text(fixture("../docs/config.md")), HasSubstr(train::keys_help()));
+  EXPECT_THAT(read_text(fixture("../docs/config.md")), HasSubstr(configured().help()));
 }
 
 TEST(Manual, EveryHelpHasAnExample) {

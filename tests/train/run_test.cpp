@@ -50,7 +50,7 @@ TEST_F(Runs, TwoAndThreeRanksFollowOne) {
   for (const char* name : {"on2", "on3"}) {
     EXPECT_THAT(metric(name, "train", "loss"),
                 testing::Pointwise(testing::DoubleNear(1e-5), metric("on1", "train", "loss")));
-    expect_close(train::view_state(last(name).tensors, "ema."), train::view_state(alone.tensors, "ema."), 1e-3);
+    expect_close(nn::view_state(last(name).tensors, "ema."), nn::view_state(alone.tensors, "ema."), 1e-3);
   }
   // And a run changes its number of ranks on the way.
   train("on1", {"--resume", "--batch_size", "24", "--total_iter", "12", "--print_iter", "1"});

@@ -3,12 +3,14 @@
 #include <ATen/record_function.h>
 
 #include "clips/array_representation.h"
+#include "nn/architectures/architecture.h"
+#include "nn/engine.h"
 #include "runtime/network.h"
+#include "support/config_support.h"
+#include "support/overlapping_model.h"
 #include "support/strided_model.h"
 #include "support/torch_support.h"
-#include "train/architecture.h"
-#include "train/codec_task.h"
-#include "train/commands.h"
+#include "tasks/codec/task.h"
 
 namespace kinetok::test {
 namespace {
@@ -53,9 +55,9 @@ class Training : public OnDevice {
  protected:
   struct Run {
     Run(const Training& test, dist::Group& group)
-        : config(test.config),
-          task(train::make_codec_task(config, std::make_shared<data::FeatureSet>(test.features), group, test.device)),
-          stepper(config, *task, group, test.device) {}
+        : task(codec::make_task({Config(test.config), std::nullopt, group, test.device},
+                                std::make_shared<data::FeatureSet>(test.features))),
+          stepper(Config(test.config).read<train::LoopOptions>(), *task, group, test.device) {}
 
     void advance(int steps) {
       for (int i = 0; i < steps; ++i) stepper.advance();
@@ -67,7 +69,6 @@ class Training : public OnDevice {
     }
     nn::State state() const { return snapshot(*task->model()); }
 
-    train::Config config;
     std::unique_ptr<train::Task> task;
     train::Stepper stepper;
   };
@@ -80,15 +81,15 @@ class Training : public OnDevice {
                 std::vector<float>(5, 0.7F),
                 {values.subspan(0, 15), values.subspan(15, 585), values.subspan(600, 900)},
                 {values.subspan(1500)}};
-    train::set_keys(config, {{"output_emb_width", 12},
-                             {"code_dim", 16},
-                             {"depth", 2},
-                             {"max_seq_length", 10},
-                             {"batch_size", 6},
-                             {"lr", 5e-3},
-                             {"warm_up_iter", 0},
-                             {"grad_clip", 0.5},
-                             {"dead_code_ratio", 0.5}});
+    config.set({{"output_emb_width", 12},
+                {"code_dim", 16},
+                {"depth", 2},
+                {"max_seq_length", 10},
+                {"batch_size", 6},
+                {"lr", 5e-3},
+                {"warm_up_iter", 0},
+                {"grad_clip", 0.5},
+                {"dead_code_ratio", 0.5}});
   }
 
   std::unique_ptr<Run> started() {
@@ -101,12 +102,12 @@ class Training : public OnDevice {
   Array<float> frames = random_array({400, 5}, 1, 0.05F);
   std::shared_ptr<ArrayRepresentation> arrays = std::make_shared<ArrayRepresentation>(ArrayLayout{{5}});
   data::FeatureSet features;
-  train::Config config;
+  Config config = configured();
 };
 
 TEST_P(Training, LowersTheLossInEitherPrecision) {
   for (const char* precision : {"fp32", "bf16"}) {
-    config.precision = precision;
+    config.set({{"precision", precision}});
     const auto run = started();
     run->advance(5);
     const double first = run->stepper.take_metrics()["loss"];
@@ -129,8 +130,8 @@ TEST_P(Training, AStepReadsNothingBack) {
 
 TEST_P(Training, AccumulatedHalfBatchesEqualAWholeOne) {
   const auto whole = started();
-  config.batch_size = 3;
-  config.grad_accum = 2;
+  config.set({{"batch_size", 3}});
+  config.set({{"grad_accum", 2}});
   const auto halves = started();
   whole->advance(3);
   halves->advance(3);
@@ -148,7 +149,7 @@ TEST_P(Training, ACheckpointContinuesBitForBit) {
 }
 
 TEST_P(Training, EveryRankSkipsAStepThatIsNotFiniteOnOne) {
-  config.batch_size = 3;
+  config.set({{"batch_size", 3}});
   on_ranks(2, [&](dist::Group& group) {
     Run run(*this, group);
     run.stepper.start();
@@ -173,8 +174,8 @@ TEST_P(Training, EveryRankSkipsAStepThatIsNotFiniteOnOne) {
 }
 
 TEST_P(Training, RanksKeepTheSameWeightsAveragesAndValidation) {
-  config.batch_size = 2;
-  config.ema_device = "cpu";
+  config.set({{"batch_size", 2}});
+  config.set({{"ema_device", "cpu"}});
   std::array<std::string, 3> files;
   std::array<double, 3> scores{};
   on_ranks(3, [&](dist::Group& group) {
@@ -211,12 +212,12 @@ std::vector<Json> model_variants() {
 }
 
 TEST_P(Training, EveryModelLearnsAndTheRuntimeAgreesWithIt) {
-  const train::Config usual = config;
+  const Config usual = config;
   for (const Json& variant : model_variants()) {
     SCOPED_TRACE(json_text(variant));
     config = usual;
-    train::set_keys(config, variant);
-    config.fit_windows = 300;
+    config.set(variant);
+    config.set({{"fit_windows", 300}});
     const auto run = started();
     const nn::State before = run->state();
     run->advance(12);
@@ -225,38 +226,39 @@ TEST_P(Training, EveryModelLearnsAndTheRuntimeAgreesWithIt) {
       EXPECT_TRUE(!item.value().requires_grad() || !item.value().equal(before.at(item.key()))) << item.key();
     }
     const Model model = Network::build(run->checkpoint());
-    const train::Architecture network = train::make_architecture(config, {std::vector<int64_t>(5)});
+    const nn::Architecture network = find_named(nn::architecture_types(), config.read<train::ArchOptions>().arch)
+                                         .make(config, {std::vector<int64_t>(5)});
     nn::load_state(*network.module, run->state());
     network.module->to(device);
     network.module->eval();
     const nn::CodecOutput expected =
-        network.forward(((train::view_of(frames) - 0.1F) / 0.7F).unsqueeze(0).to(device), {}, {});
+        network.forward(((nn::view_of(frames) - 0.1F) / 0.7F).unsqueeze(0).to(device), {}, {});
 
     const auto engine = make_cpu_engine(model, 3);
     const Tokens tokens = engine->encode({&frames}, {}).front();
     EXPECT_TRUE(
         close(torch::tensor(std::vector(tokens.values().begin(), tokens.values().end())), expected.tokens.view(-1), 0));
     const Array<float> decoded = engine->decode({&tokens}, {}).front();
-    EXPECT_TRUE(close(train::view_of(decoded), expected.frames[0] * 0.7F + 0.1F));
-    const auto batched = train::make_torch_engine(model, device.is_cuda() ? "cuda" : "cpu");
+    EXPECT_TRUE(close(nn::view_of(decoded), expected.frames[0] * 0.7F + 0.1F));
+    const auto batched = nn::make_torch_engine(model, device.is_cuda() ? "cuda" : "cpu");
     EXPECT_EQ(batched->encode({&frames}, {}).front(), tokens);
-    EXPECT_TRUE(close(train::view_of(batched->decode({&tokens}, {}).front()), train::view_of(decoded)));
+    EXPECT_TRUE(close(nn::view_of(batched->decode({&tokens}, {}).front()), nn::view_of(decoded)));
   }
 }
 
 TEST_P(Training, BatchedLibTorchInferenceAgreesWithTheRuntime) {
   const std::array<Array<float>, 3> clips{frames.slice(0, 1), frames.slice(10, 71), frames.slice(100, 120)};
   const std::vector<const Array<float>*> inputs{clips.data(), &clips[1], &clips[2]};
-  for (const ModelFile& file : {random_model(*arrays), strided_model(*arrays)}) {
+  for (const ModelFile& file : {random_model(*arrays), strided_model(*arrays), overlapping_model()}) {
     const Model model = Network::build(file);
     const auto runtime = make_cpu_engine(model);
-    const auto batched = train::make_torch_engine(model, device.is_cuda() ? "cuda" : "cpu");
+    const auto batched = nn::make_torch_engine(model, device.is_cuda() ? "cuda" : "cpu");
     std::vector<Tokens> tokens = runtime->encode(inputs, {});
     EXPECT_EQ(batched->encode(inputs, {}), tokens);
     tokens[2] = batched->encode({inputs[2]}, {.levels = 1}).front();
     const std::vector<const Tokens*> mixed{tokens.data(), &tokens[1], &tokens[2]};
     for (size_t i = 0; i < clips.size(); ++i) {
-      EXPECT_TRUE(close(train::view_of(batched->decode(mixed, {})[i]), train::view_of(runtime->decode(mixed, {})[i])));
+      EXPECT_TRUE(close(nn::view_of(batched->decode(mixed, {})[i]), nn::view_of(runtime->decode(mixed, {})[i])));
     }
   }
 }

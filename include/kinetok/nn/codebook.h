@@ -12,7 +12,7 @@ namespace kinetok::nn {
 struct BatchInfo {
   /// 1 for real vectors and 0 for padding, which is left out of losses and statistics.
   torch::Tensor mask;
-  /// A random number in [0, 1) for each vector; the lowest are drawn for k-means and to replace dead codes. Numbers
+  /// A uniform draw in [0, 1) for each vector; the lowest are drawn for k-means and to replace dead codes. Numbers
   /// that belong to the sample, not the rank, make training independent of the number of ranks. Default: torch::rand.
   torch::Tensor lots;
 };

@@ -12,7 +12,7 @@ class QuantizerImpl : public torch::nn::Module {
   int64_t dim() const { return dim_; }
   int64_t size() const { return size_; }
 
-  /// These three take [..., dim], and ids without that axis. In training, gradients pass straight through `forward`.
+  /// These three take [..., dim], and ids without that axis. In training, `forward` is a straight-through estimator.
   virtual Quantized forward(const torch::Tensor& x, const BatchInfo& info) = 0;
   virtual torch::Tensor encode(const torch::Tensor& x) = 0;
   virtual torch::Tensor decode(const torch::Tensor& ids) = 0;

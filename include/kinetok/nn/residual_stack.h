@@ -44,7 +44,7 @@ class ResidualStackImpl : public torch::nn::Module {
     torch::Tensor scale;
     torch::Tensor gains;
   };
-  class Walk;
+  class ResidualState;
 
   std::vector<int64_t> column_groups_;
   std::vector<Layer> layers_;

@@ -4,7 +4,7 @@
 
 #include "motion/geometry.h"
 
-namespace kinetok {
+namespace kinetok::lift {
 namespace {
 
 /// Files of keypoints do not give their rate.
@@ -100,4 +100,4 @@ std::vector<std::array<int64_t, 2>> infer_bones(const Array<float>& poses) {
   return bones;
 }
 
-}  // namespace kinetok
+}  // namespace kinetok::lift

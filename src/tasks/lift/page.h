@@ -2,7 +2,7 @@
 
 #include "report/playback.h"
 
-namespace kinetok {
+namespace kinetok::lift {
 
 /// One view of a clip. Poses are [frames, joints, 3] in metres, with x to the right, y down and z ahead.
 struct LiftedView {
@@ -19,4 +19,4 @@ Json lift_page(const Json& evaluation, int64_t joints, const std::function<Lifte
 /// say where the bones are. `poses` is [frames, joints, 3].
 std::vector<std::array<int64_t, 2>> infer_bones(const Array<float>& poses);
 
-}  // namespace kinetok
+}  // namespace kinetok::lift

@@ -1,3 +1,18 @@
+# The work on pixels and files. It needs no LibTorch, and so is fully optimised and quick to compile.
 kinetok_module(mask_files
+  SOURCES grid.cpp instance_map.cpp mask_files.cpp paste.cpp records.cpp warp.cpp
+  USES base formats clips)
+kinetok_module(mask_page
   SOURCES page.cpp
-  USES base formats motion report)
+  USES base formats report)
+
+if(KINETOK_TORCH)
+  # What kinetok::nn offers.
+  kinetok_module(mask_model TORCH
+    SOURCES batches.cpp first_weights.cpp strings.cpp tokenizer.cpp weights.cpp
+    USES base formats graph nn mask_files)
+
+  kinetok_module(mask_task TORCH
+    SOURCES data.cpp task.cpp tools.cpp
+    USES base report config networks train mask_files mask_page mask_model)
+endif()

@@ -5,7 +5,7 @@
 #include "formats/base64.h"
 #include "report/page.h"
 
-namespace kinetok {
+namespace kinetok::masks {
 
 void MaskPage::add(std::string_view name, std::span<const float> grid, std::span<const int64_t> codes, double iou) {
   const size_t bin = std::min(kBins - 1, static_cast<size_t>(iou * kBins));
@@ -49,4 +49,4 @@ Json MaskPage::contents(const Decode& decode) const {
           {"masks", {{"side", side_}, {"histogram", histogram_}, {"code_counts", code_counts_}, {"shown", shown}}}};
 }
 
-}  // namespace kinetok
+}  // namespace kinetok::masks

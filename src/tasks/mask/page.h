@@ -5,7 +5,7 @@
 
 #include "base/json.h"
 
-namespace kinetok {
+namespace kinetok::masks {
 
 /// Gathers what `write_report` shows of a mask tokenizer, in memory that does not grow with the number of masks.
 class MaskPage {
@@ -44,4 +44,4 @@ class MaskPage {
   double iou_sum_ = 0;
 };
 
-}  // namespace kinetok
+}  // namespace kinetok::masks

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <set>
+
+#include "config/keys.h"
+
+namespace kinetok {
+
+/// A training run's settings: a checked value for every key of every owner.
+class Config {
+ public:
+  /// Keys start at their defaults, which are audio2photoreal's where it has them. No two owners may share a key.
+  explicit Config(std::vector<KeyOwner> owners);
+
+  /// Sets the keys of a flat object. Numbers and booleans may be written as text, and null means the default.
+  void set(const Json& values);
+  void make_paths_absolute();
+
+  /// An owner's options. Its keys count as used from then on.
+  template <class Options>
+  Options read() const {
+    Options options;
+    KeyList list;
+    options.declare(list);
+    fill(list);
+    return options;
+  }
+  /// The keys that are not at their defaults, and that nothing has read.
+  std::vector<std::string> unused_keys() const;
+
+  const Json& values() const { return values_; }
+  Json values(std::initializer_list<KeyKind> kinds) const;
+  /// What a run must share with the one that it resumes.
+  Json fixed_values() const;
+
+  /// `--KEY VALUE`, `--KEY=VALUE`, `--LIST A B` and `--SWITCH` words as an object for `set`.
+  Json parse_flags(const std::vector<std::string>& words) const;
+  /// A built-in preset's keys, or those of a file.
+  Json preset_or_file(const std::string& name) const;
+  /// Every key with its meaning and value, and the presets.
+  std::string help() const;
+
+ private:
+  class Declared;
+  void fill(const KeyList& list) const;
+
+  std::vector<KeyOwner> owners_;
+  Json defaults_;
+  Json values_;
+  mutable std::set<std::string> used_;
+};
+
+}  // namespace kinetok

@@ -1,0 +1,55 @@
+#include "nn/architectures/architecture.h"
+
+namespace kinetok::nn {
+
+std::vector<ArchitectureType>& architecture_types() {
+  static std::vector<ArchitectureType> types{temporal_vertex_type(), strided_type()};
+  return types;
+}
+
+std::vector<KeyOwner> architecture_keys() {
+  std::vector<KeyOwner> owners{key_owner<LatentOptions>()};
+  add_keys_of(architecture_types(), owners);
+  owners.insert(owners.end(), {key_owner(QuantizerOptions{names_of(quantizer_types())}), key_owner<CodeOptions>(),
+                               key_owner<AveragingOptions>()});
+  add_keys_of(quantizer_types(), owners);
+  return owners;
+}
+
+CodecOutput Architecture::forward(const torch::Tensor& frames, const BatchInfo& info, const torch::Tensor& kept) const {
+  CodecOutput output = quantizer.forward(encode(frames), info, kept);
+  output.frames = decode(output.frames);
+  return output;
+}
+
+std::vector<int64_t> levels_by_part(const Config& config, const FeatureShape& features) {
+  const int64_t depth = config.read<QuantizerOptions>().depth;
+  std::vector<int64_t> levels{depth};
+  for (const int64_t count : features.part_levels) levels.push_back(count > 0 ? count : (depth + 3) / 4);
+  return levels;
+}
+
+StackedNetwork stacked_network(const Config& config, const FeatureShape& features, const std::vector<ConvLayer>& down,
+                               const std::vector<ConvLayer>& up) {
+  const std::vector<int64_t>& latent = down.back().parts;
+  const auto module = std::make_shared<torch::nn::Module>();
+  const auto encoder = module->register_module("encoder", std::make_shared<ConvStack>(features.parts, down));
+  const auto decoder = module->register_module("decoder", std::make_shared<ConvStack>(latent, up));
+  const ResidualQuantizer quantizer = make_quantizer(config, {latent, levels_by_part(config, features)}, *module);
+  return {{module,
+           std::bind_front(&ConvStack::forward, encoder),
+           quantizer,
+           std::bind_front(&ConvStack::forward, decoder),
+           {encoder->operations("encoder."), quantizer.levels, decoder->operations("decoder.")}},
+          encoder,
+          decoder};
+}
+
+Fit fit_codes(const Architecture& network, int64_t window) {
+  return [encode = network.encode, fit = network.quantizer.fit, window](const FitData& data) {
+    fit(data.windows(window, kMostFittedValues,
+                     [&](const torch::Tensor& windows) { return encode(windows).select(1, -1).contiguous(); }));
+  };
+}
+
+}  // namespace kinetok::nn

@@ -1,0 +1,155 @@
+#include "nn/architectures/linear_fit.h"
+
+#include <ATen/TensorIndexing.h>
+
+namespace kinetok::nn {
+namespace {
+
+/// What drift has built up by the end of a step stays for later steps, so it weighs so many frames.
+constexpr double kLastingDrift = 3;
+/// Wider frames are first narrowed to a space that holds their largest components.
+constexpr int64_t kWidestCovariance = 1024;
+constexpr int64_t kMostHeldValues = 32 << 20;
+/// Against the squared length of a weighted gap. It keeps the context from fitting the noise of quantization.
+constexpr double kContextRidge = 0.1;
+
+torch::Tensor part_indices(const std::vector<int64_t>& parts, int64_t part) {
+  return (torch::tensor(parts) == part).nonzero().view(-1);
+}
+
+torch::Tensor moment_of(const torch::Tensor& a, const torch::Tensor& b) {
+  return a.t().mm(b).to(torch::kDouble) / a.size(0);
+}
+
+/// Least squares, with just enough ridge for inputs that never vary.
+torch::Tensor regress(const torch::Tensor& inputs_moment, const torch::Tensor& cross_moment) {
+  const torch::Tensor ridge = inputs_moment.diagonal().mean() * 1e-7 + 1e-30;
+  return torch::linalg_solve(inputs_moment + ridge * torch::eye(inputs_moment.size(0), torch::kDouble), cross_moment);
+}
+
+void place(const torch::Tensor& matrix, const torch::Tensor& rows, const torch::Tensor& columns,
+           const torch::Tensor& block) {
+  const_cast<torch::Tensor&>(matrix).index_put_({rows.unsqueeze(1), columns}, block.to(torch::kFloat));
+}
+
+/// The places of some of `width` channels in `count` frames that follow each other.
+torch::Tensor in_each_frame(const torch::Tensor& channels, int64_t width, int64_t count) {
+  return (torch::arange(count).unsqueeze(1) * width + channels).view(-1);
+}
+
+/// The first `count` principal axes of centred `rows`, as columns.
+torch::Tensor axes_of_rows(const torch::Tensor& rows, int64_t count) {
+  if (rows.size(1) <= std::max(kWidestCovariance, 2 * count))
+    return principal_axes(moment_of(rows, rows), count).to(torch::kFloat);
+  torch::Tensor space = torch::randn({rows.size(1), 2 * count});
+  for (int round = 0; round < 3; ++round) space = std::get<0>(torch::linalg_qr(rows.t().mm(rows.mm(space))));
+  return space.mm(axes_of_rows(rows.mm(space), count));
+}
+
+/// Fills in `in` and `out` for one part. Drifting features stay as they are, and the rest become principal components.
+void fit_frames(const torch::Tensor& centred, const FeatureMetric& metric, const torch::Tensor& own,
+                const torch::Tensor& channels, int64_t drifting, const LinearPath& path) {
+  const int64_t width = channels.size(0);
+  const torch::Tensor frames = centred.index_select(1, own);
+  const torch::Tensor root = metric.root.defined() ? metric.root.index({own.unsqueeze(1), own}) : metric.root;
+  const torch::Tensor weighed = root.defined() ? frames.mm(root) : frames;
+  torch::Tensor in =
+      torch::block_diag({torch::eye(drifting), axes_of_rows(weighed.slice(1, drifting), width - drifting)});
+  if (root.defined()) in = root.mm(in);
+  in /= (weighed.square().sum(1).mean() / width).sqrt().clamp_min(1e-9);  // channels of unit size, on average
+  const torch::Tensor hidden = frames.mm(in);
+  place(path.in.weight, own, channels, in);
+  place(path.out.weight, channels, own, regress(moment_of(hidden, hidden), moment_of(hidden, frames)));
+}
+
+/// The same for `down` and `up`. `steps` is [N, stride * width]; `frames` is the size of the training set.
+void fit_steps(const torch::Tensor& steps, int64_t width, int64_t frames, int64_t drifting, const torch::Tensor& places,
+               const torch::Tensor& columns, const LinearPath& path) {
+  // With few frames, channels are taken to be more independent than they look.
+  const int64_t stride = steps.size(1) / width;
+  const torch::Tensor channel_of = torch::arange(stride * width) % width;
+  const torch::Tensor same_channel = (channel_of.unsqueeze(1) == channel_of).to(torch::kDouble);
+  const double doubt = static_cast<double>(stride * width) / static_cast<double>(stride * width + frames);
+  const torch::Tensor moment = moment_of(steps, steps) * (1 - doubt + doubt * same_channel);
+
+  // Drifting channels are summed over the step, so that bits go to where the root gets and not to its jitter.
+  const torch::Tensor sums = torch::ones({stride, stride}, torch::kDouble).triu();
+  sums.select(1, -1).mul_(std::sqrt(kLastingDrift));
+  const torch::Tensor drifts = (torch::arange(width) < drifting).to(torch::kDouble);
+  const torch::Tensor weigh =
+      torch::kron(sums, drifts.diag()) + torch::kron(torch::eye(stride, torch::kDouble), (1 - drifts).diag());
+  const torch::Tensor down =
+      weigh.mm(principal_axes(weigh.t().mm(moment).mm(weigh), columns.size(0))) / std::sqrt(stride);
+  place(path.down.weight, places, columns, down);
+  place(path.up.weight, columns, places, regress(down.t().mm(moment).mm(down), down.t().mm(moment)));
+}
+
+}  // namespace
+
+torch::Tensor principal_axes(const torch::Tensor& covariance, int64_t count) {
+  const torch::Tensor axes = std::get<1>(torch::linalg_eigh(covariance)).flip(1);
+  return torch::constant_pad_nd(axes, {0, std::max<int64_t>(0, count - axes.size(1))}).slice(1, 0, count);
+}
+
+torch::Tensor matrix_root(const torch::Tensor& symmetric, double power) {
+  const auto [values, axes] = torch::linalg_eigh(symmetric);
+  return (axes * values.clamp_min(values.max() * 1e-14 + 1e-30).pow(power)).mm(axes.t());
+}
+
+LinearPath fit_linear_path(const FitData& data, const PathShape& shape) {
+  const int64_t features = std::ssize(shape.features);
+  const int64_t hidden = std::ssize(shape.hidden);
+  const int64_t latent = std::ssize(shape.latent);
+  const int64_t stride = shape.stride;
+  const FeatureMetric metric = data.metric();
+  const torch::Tensor frames =
+      data.windows(1, kMostHeldValues, [](const torch::Tensor& windows) { return windows.squeeze(1); });
+  const torch::Tensor mean = frames.mean(0);
+  frames.sub_(mean);
+  LinearPath path{{torch::zeros({features, hidden})},
+                  {torch::zeros({stride * hidden, latent}), torch::zeros({latent})},
+                  {torch::zeros({latent, stride * hidden}), torch::zeros({stride * hidden})},
+                  {torch::zeros({hidden, features}), mean}};
+  const auto drifting = [&](int64_t part) {
+    return part == 0 && std::ranges::count(shape.hidden, 0) > metric.drifting ? metric.drifting : 0;
+  };
+  for (int64_t part = 0; part <= shape.latent.back(); ++part) {
+    fit_frames(frames, metric, part_indices(shape.features, part), part_indices(shape.hidden, part), drifting(part),
+               path);
+  }
+  path.in.bias = -mean.matmul(path.in.weight);
+
+  const torch::Tensor steps = data.windows(2 * stride, kMostFittedValues, [&](const torch::Tensor& windows) {
+    return (windows.matmul(path.in.weight) + path.in.bias).view({-1, stride * hidden});
+  });
+  for (int64_t part = 0; part <= shape.latent.back(); ++part) {
+    const torch::Tensor channels = part_indices(shape.hidden, part);
+    const torch::Tensor places = in_each_frame(channels, hidden, stride);
+    fit_steps(steps.index_select(1, places), channels.size(0), data.frames, drifting(part), places,
+              part_indices(shape.latent, part), path);
+  }
+  path.latents = steps.mm(path.down.weight).view({-1, 2, latent});
+  return path;
+}
+
+Affine fit_context(const torch::Tensor& latents, const torch::Tensor& quantized, const std::vector<int64_t>& parts) {
+  const int64_t width = latents.size(2);
+  const torch::Tensor all_inputs = torch::cat({quantized.slice(1, 0, -1), quantized.slice(1, 1)}, 2).flatten(0, 1);
+  const torch::Tensor all_gaps = (latents - quantized).slice(1, 1).flatten(0, 1);
+  Affine context{torch::zeros({2 * width, width}), torch::zeros({width})};
+  for (int64_t part = 0; part <= parts.back(); ++part) {
+    const torch::Tensor columns = part_indices(parts, part);
+    const torch::Tensor places = in_each_frame(columns, width, 2);
+    const torch::Tensor gaps = all_gaps.index_select(1, columns);
+    // One map serves every number of levels, so each gap counts by its relative change.
+    const torch::Tensor lengths = gaps.norm(2, 1, /*keepdim=*/true);
+    const torch::Tensor weights = (lengths + lengths.median() + 1e-12).reciprocal();
+    const torch::Tensor inputs = all_inputs.index_select(1, places) * weights;
+    const torch::Tensor noise = torch::eye(places.size(0), torch::kDouble) * kContextRidge / columns.size(0);
+    place(context.weight, places, columns,
+          regress(moment_of(inputs, inputs) + noise, moment_of(inputs, gaps * weights)));
+  }
+  return context;
+}
+
+}  // namespace kinetok::nn

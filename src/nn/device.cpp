@@ -1,0 +1,41 @@
+#include "nn/device.h"
+
+#include <ATen/autocast_mode.h>
+#include <torch/cuda.h>
+
+#include "base/fail.h"
+
+namespace kinetok::nn {
+
+torch::Device choose_device(const std::string& name, int local_rank) {
+  if (name == "cpu") return torch::kCPU;
+  const auto count = static_cast<unsigned char>(torch::cuda::device_count());
+  if (count == 0) {
+    fail("--device cuda: ", at::detail::getCUDAHooks().hasCUDART()
+                                ? "no GPU is visible"
+                                : "this kinetok was built against a LibTorch without CUDA");
+  }
+  at::globalContext().setDeterministicCuDNN(true);
+  at::globalContext().setAllowTF32CuDNN(false);
+  // A scheduler may show each rank only its own GPU.
+  const int index = count == 1 ? 0 : local_rank;
+  if (index >= count) fail("--device cuda: local rank ", local_rank, " needs a GPU of its own, and there are ", count);
+  return {torch::kCUDA, static_cast<c10::DeviceIndex>(index)};
+}
+
+void synchronize(torch::Device device) {
+  if (device.is_cuda()) torch::cuda::synchronize(device.index());
+}
+
+AutocastGuard::AutocastGuard(torch::Device device, bool enabled)
+    : type_(device.type()), was_enabled_(at::autocast::is_autocast_enabled(type_)) {
+  at::autocast::set_autocast_dtype(type_, at::kBFloat16);
+  at::autocast::set_autocast_enabled(type_, enabled);
+}
+
+AutocastGuard::~AutocastGuard() {
+  at::autocast::clear_cache();  // it holds casts of the weights, which the next step changes
+  at::autocast::set_autocast_enabled(type_, was_enabled_);
+}
+
+}  // namespace kinetok::nn

@@ -1,0 +1,12 @@
+add_subdirectory(codec)
+add_subdirectory(mask)
+add_subdirectory(lift)
+
+if(KINETOK_TORCH)
+  # What joins the tasks to the command line. It needs LibTorch's libraries, but not its headers.
+  add_library(kinetok_tasks STATIC tasks.cpp lift/commands.cpp mask/commands.cpp)
+  set_target_properties(kinetok_tasks PROPERTIES UNITY_BUILD ON)
+  kinetok_configure(kinetok_tasks)
+  kinetok_optimize_lightly(kinetok_tasks)
+  target_link_libraries(kinetok_tasks PUBLIC kinetok_codec_task kinetok_mask_task kinetok_lift_task PRIVATE CLI11::CLI11)
+endif()

@@ -1,0 +1,75 @@
+#include "codec/open.h"
+#include "nn/architectures/architecture.h"
+#include "nn/tensors.h"
+#include "tasks/codec/options.h"
+#include "tasks/codec/task.h"
+#include "tasks/tasks.h"
+
+namespace kinetok::codec {
+namespace {
+
+/// Weights only make sense on the features that they were trained on, so a run takes those along with them.
+void inherit_features(const ModelFile& source, Corpus& corpus) {
+  corpus.representation = representation_from_json(source.description.at("representation"));
+  const int64_t width = corpus.representation->features();
+  const auto mean = source.tensor(kMeanTensor, {width}).values();
+  const auto scale = source.tensor(kScaleTensor, {width}).values();
+  corpus.mean.assign(mean.begin(), mean.end());
+  corpus.scale.assign(scale.begin(), scale.end());
+}
+
+std::string summary_of(const data::FeatureSet& features) {
+  const auto frames = [&](const std::vector<std::span<const float>>& runs) {
+    int64_t values = 0;
+    for (const std::span<const float> run : runs) values += std::ssize(run);
+    return values / features.representation->features();
+  };
+  return concat(count_text(std::ssize(features.fingerprints), "clip"), ": ",
+                count_text(frames(features.train), "frame"), " to train on, ", frames(features.val), " to validate on");
+}
+
+std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& inputs) {
+  const Config& config = inputs.config;
+  const auto clips = config.read<ClipOptions>();
+  const std::string resume_pth = config.read<train::LoopOptions>().resume_pth;
+  std::optional<ModelFile> start;
+  if (!inputs.checkpoint && !resume_pth.empty()) start = open_model_file(resume_pth);
+
+  const CorpusOptions options = corpus_options(config);
+  Corpus corpus = list_corpus(options);
+  if (inputs.checkpoint) inherit_features(*inputs.checkpoint, corpus);
+  if (start && !start->description.value("foreign", false)) {
+    inherit_features(*start, corpus);
+    inputs.notes.info(concat("features as in ", resume_pth, ": ", corpus.representation->summary()));
+  }
+  const Json settings{config.values({KeyKind::kFeatures}), clips.stats, clips.skeleton};
+  const auto features = std::make_shared<const data::FeatureCache>(
+      std::move(corpus), options, data::CacheOptions{clips.cache_dir, settings}, inputs.notes);
+  const int64_t width = features->representation->features();
+  if (clips.nb_joints.value_or(width) != width) {
+    fail(options.data_root, ": nb_joints is ", clips.nb_joints.value_or(0), ", but the clips have ", width,
+         " features a frame");
+  }
+  inputs.notes.info(summary_of(*features));
+
+  if (!clips.rig.parts.empty() &&
+      std::ranges::max(features->representation->feature_parts()) != std::ssize(clips.rig.parts)) {
+    fail_usage("parts names joints, and needs skeletons; with resume_pth it must be that model's");
+  }
+  const std::optional<ModelFile>& earlier = inputs.checkpoint ? inputs.checkpoint : start;
+  std::unique_ptr<train::Task> task = make_task(inputs, features, earlier ? &*earlier : nullptr);
+  if (start) in_file(resume_pth, [&] { nn::load_state(*task->model(), nn::view_state(start->tensors, "")); });
+  return task;
+}
+
+std::string preset_for_clips(const Config& given) { return list_corpus(corpus_options(given)).preset; }
+
+}  // namespace
+}  // namespace kinetok::codec
+
+kinetok::train::TaskType kinetok::codec_task_type() {
+  std::vector<KeyOwner> keys = nn::architecture_keys();
+  keys.insert(keys.end(),
+              {key_owner<codec::ClipOptions>(), key_owner<codec::LossOptions>(), key_owner<codec::AugmentOptions>()});
+  return {"codec", names_of(nn::architecture_types()), keys, codec::preset_for_clips, codec::make_task_from_files};
+}

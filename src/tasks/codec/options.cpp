@@ -1,0 +1,70 @@
+#include "tasks/codec/options.h"
+
+#include "base/limits.h"
+#include "train/options.h"
+
+namespace kinetok::codec {
+
+void ClipOptions::declare(KeyList& list) {
+  list.kind = KeyKind::kModel;
+  list.add("nb_joints", nb_joints, "features in a frame; checked against the data",
+           {.least = 1, .most = 1e9, .data_decides = true});
+  list.kind = KeyKind::kFeatures;
+  list.add("up_axis", rig.up_axis, "x, y or z; detected", {.choices = {"x", "y", "z"}});
+  list.add("root_joint", rig.root_joint, "the joint that travels; detected");
+  list.add("position_channels", rig.position_channels, "replace OFFSET, or add to it; detected",
+           {.choices = {"replace", "add"}});
+  list.add("fps", rig.fps, "the model's frame rate; for arrays, theirs", {limits::kMinFps, limits::kMaxFps});
+  list.add("skip_frames", rig.skip_frames, "calibration frames that open each clip; detected", {0, limits::kFrames});
+  list.add("joint_weights", rig.joint_weights, "factors by name pattern, as '*Finger*=20,Head=2'", {1e-3, 1e6});
+  list.add("parts", rig.parts, "joints with levels of their own, as 'LeftHand*=8,RightHand*'",
+           {.least = 0, .most = limits::kLevels, .implied = 0});
+  list.add("data_format", data_format, "pose or face, for an audio2photoreal folder", {.choices = {"pose", "face"}});
+  list.add("add_frame_cond", add_frame_cond, "1 keeps every 30th frame of an array", {0, 1});
+  list.add("key", key, "the array to read from each .npz");
+  list.kind = KeyKind::kLocal;
+  list.add("cache_dir", cache_dir, "keep the feature cache here, for later runs too", {.is_path = true});
+  list.add("stats", stats, "take the mean and scale from this file or folder", {.is_path = true});
+  list.add("skeleton", skeleton, "a BVH file with the bone lengths of AMASS-style clips", {.is_path = true});
+}
+
+int64_t ClipOptions::frame_step() const {
+  constexpr int64_t kFramesPerKeyframe = 30;  // in audio2photoreal, whose guide poses come once a second
+  if (add_frame_cond.value_or(0) != 0 && add_frame_cond != 1.0) fail_usage("add_frame_cond: expected 0, 1 or null");
+  return add_frame_cond == 1.0 ? kFramesPerKeyframe : 1;
+}
+
+void AugmentOptions::declare(KeyList& list) {
+  list.kind = KeyKind::kTraining;
+  list.add("mirror", mirror, "swap left and right in half of the windows, if the rig is symmetric");
+  list.add("mix", mix, "share of windows that are blended with another", {0, 1});
+  list.add("fit_windows", fit_windows, "windows that pca and the first codes are fitted to", {1, 1e9});
+}
+
+void LossOptions::declare(KeyList& list) {
+  list.kind = KeyKind::kTraining;
+  list.add_choice("loss", kind, "smooth_l1, or distance for how far the body moves", {"smooth_l1", "distance"});
+  list.add("drift_weight", drift_weight, "in distance and pca: the weight of the root's path, against the pose",
+           {1e-3, 1e3});
+  list.add("height_weight", height_weight, "in distance and pca: the weight of the root's height, against the pose",
+           {1e-3, 1e3});
+}
+
+CorpusOptions corpus_options(const Config& config) {
+  const auto data = config.read<train::DataOptions>();
+  const auto clips = config.read<ClipOptions>();
+  CorpusOptions options;
+  options.data_root = data.data_root;
+  options.val_root = data.val_root;
+  options.skip_bad = data.skip_bad;
+  options.rig = clips.rig;
+  options.rig.unit_mm = config.read<train::WindowOptions>().unit_mm;
+  options.frame_step = clips.frame_step();
+  options.data_format = clips.data_format;
+  options.key = clips.key;
+  options.stats = clips.stats;
+  options.skeleton = clips.skeleton;
+  return options;
+}
+
+}  // namespace kinetok::codec

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "clips/corpus.h"
+#include "config/config.h"
+
+namespace kinetok::codec {
+
+/// How clips become features.
+struct ClipOptions {
+  static constexpr const char* kTopic = "Data";
+
+  RigOptions rig;  // but for its unit, which lifters share
+  std::optional<int64_t> nb_joints;
+  std::string data_format;
+  std::optional<double> add_frame_cond;
+  std::string key;
+  std::string cache_dir;
+  std::string stats;
+  std::string skeleton;
+
+  void declare(KeyList& list);
+  int64_t frame_step() const;
+};
+
+struct AugmentOptions {
+  static constexpr const char* kTopic = "Loss and augmentation";
+
+  bool mirror = false;
+  double mix = 0;
+  int64_t fit_windows = 24'000;
+
+  void declare(KeyList& list);
+};
+
+enum class LossKind : uint8_t { kSmoothL1, kDistance };
+
+struct LossOptions {
+  static constexpr const char* kTopic = "Loss and augmentation";
+
+  LossKind kind = LossKind::kSmoothL1;
+  double drift_weight = 0.2;
+  double height_weight = 0.7;
+
+  void declare(KeyList& list);
+};
+
+CorpusOptions corpus_options(const Config& config);
+
+}  // namespace kinetok::codec

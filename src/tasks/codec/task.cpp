@@ -1,0 +1,239 @@
+#include "tasks/codec/task.h"
+
+#include <ATen/Parallel.h>
+#include <torch/utils.h>
+
+#include "base/random.h"
+#include "nn/tensors.h"
+#include "tasks/codec/feature_statistics.h"
+#include "tasks/codec/frame_loss.h"
+#include "tasks/codec/report.h"
+
+namespace kinetok::codec {
+namespace {
+
+/// Longer validation clips are cut into pieces, which bounds memory.
+constexpr int64_t kLongestValidation = 4096;
+
+data::Sequences as_sequences(const std::vector<std::span<const float>>& runs, int64_t features, int64_t longest) {
+  data::Sequences sequences;
+  for (const std::span<const float> run : runs) {
+    for (const torch::Tensor& piece : nn::view_of(run, {std::ssize(run) / features, features}).split(longest))
+      sequences.inputs.push_back(piece);
+  }
+  return sequences;
+}
+
+nn::FeatureShape shape_of(const Representation& representation, const RigOptions& rig) {
+  nn::FeatureShape shape{representation.feature_parts(), representation.fps()};
+  for (const auto& [pattern, levels] : rig.parts) shape.part_levels.push_back(std::llround(levels));
+  return shape;
+}
+
+int64_t whole_steps(int64_t frames, int64_t stride) { return (frames + stride - 1) / stride * stride; }
+
+class CodecTask : public train::Task {
+ public:
+  CodecTask(const train::TaskInputs& inputs, const Config& config, std::shared_ptr<const data::FeatureSet> features,
+            const ModelFile* earlier)
+      : loop_(config.read<train::LoopOptions>()),
+        window_(config.read<train::WindowOptions>()),
+        quantizer_(config.read<nn::QuantizerOptions>()),
+        loss_(config.read<LossOptions>()),
+        clips_(corpus_options(config)),
+        arch_(config.read<train::ArchOptions>().arch),
+        commit_(config.read<nn::CodeOptions>().commit),
+        features_(std::move(features)),
+        shape_(shape_of(*features_->representation, clips_.rig)),
+        width_(features_->representation->features()),
+        device_(inputs.device),
+        source_(*features_, config.read<AugmentOptions>()),
+        network_(find_named(nn::architecture_types(), arch_).make(config, shape_)),
+        stride_(network_.graph.stride()),
+        levels_(std::ssize(network_.graph.levels)),
+        window_frames_(whole_steps((window_.max_seq_length + clips_.frame_step - 1) / clips_.frame_step, stride_)),
+        kmeans_vectors_(network_.quantizer.fit
+                            ? 0
+                            : levels_ * network_.quantizer.codes * config.read<nn::AveragingOptions>().kmeans_samples),
+        frame_loss_(loss_.kind, loss_.kind == LossKind::kDistance ? metric() : nn::FeatureMetric{}, shape_, device_),
+        sharding_{.rank = inputs.group.rank(), .world_size = inputs.group.size(), .pin_memory = device_.is_cuda()},
+        windows_(as_sequences(features_->train, width_, std::numeric_limits<int32_t>::max()),
+                 {.batch_size = loop_.samples(),
+                  .chunk_length = window_frames_,
+                  .seed = static_cast<uint32_t>(loop_.seed),
+                  .last_batch = data::LastBatch::kFill,
+                  .endless = true,
+                  .shift = true},
+                 sharding_),
+        held_out_(as_sequences(features_->val, width_, kLongestValidation), sharding_),
+        mean_(nn::view_of(features_->mean, {width_}).to(device_)),
+        scale_(nn::view_of(features_->scale, {width_}).to(device_)),
+        physical_(
+            features_->representation->distance_mm(Array<float>({1, width_}), Array<float>({1, width_})).has_value()) {
+    if (config.read<AugmentOptions>().mirror && features_->representation->leverage(features_->mean)) {
+      inputs.notes.info(source_.mirrors() ? "mirror: left and right are paired by their offsets"
+                                          : "mirror: off, as the rig or its motion is not symmetric");
+    }
+    if (earlier == nullptr && network_.fit) {
+      const torch::NoGradGuard no_grad;
+      network_.module->eval();
+      network_.fit(fit_data(*features_, source_, config, [this] { return metric(); }));
+      network_.module->train();
+    }
+    const bool kept = earlier != nullptr && earlier->tensors.contains(kCorrectionTensor);
+    correction_basis_ = kept ? earlier->tensors.at(kCorrectionTensor) : fit_correction_basis(*features_, source_);
+    network_.module->to(device_);
+  }
+
+  std::shared_ptr<torch::nn::Module> model() const override { return network_.module; }
+
+  train::StepBatch batch(const data::Position& position) override {
+    windows_.seek(position);
+    const data::Batch windows = windows_.next().value();  // NOLINT(*-unchecked-optional-access): it is endless
+    const data::Position after = windows_.position();
+    const int64_t rows = windows.mask.size(0);
+    const int64_t steps = windows.mask.size(1) / stride_;
+    // What is random about a window follows from its place in the global batch, whichever rank holds it. Each step gets
+    // a uniform draw, which decides whether its latent may become a code. One more draw is for level dropout.
+    const torch::Tensor draws =
+        torch::empty({rows, steps + 1}, torch::dtype(torch::kFloat).pinned_memory(sharding_.pin_memory));
+    auto* draw = draws.data_ptr<float>();
+    const int64_t values = windows.mask.size(1) * width_;
+    for (int64_t row = 0; row < rows; ++row) {
+      const int64_t place = after.chunk - (rows - row) * sharding_.world_size + sharding_.rank;
+      const uint64_t window = random_bits(
+          {static_cast<uint64_t>(loop_.seed), static_cast<uint64_t>(after.epoch), static_cast<uint64_t>(place)});
+      for (int64_t t = 0; t <= steps; ++t) *draw++ = random_unit({window, static_cast<uint64_t>(t)});
+      source_.augment(random_bits({window}), std::span(windows.inputs.data_ptr<float>() + row * values, values));
+    }
+    return {{windows.inputs, windows.mask, draws}, after};
+  }
+
+  std::vector<std::string> metric_names() const override {
+    std::vector<std::string> names{"reconstruction", "velocity", "commitment"};
+    for (int64_t level = 1; level <= levels_; ++level) names.push_back(concat("perplexity_", level));
+    return names;
+  }
+
+  train::Loss loss(const std::vector<torch::Tensor>& tensors) override {
+    const torch::Tensor frames = (tensors[0] - mean_) / scale_;
+    const torch::Tensor& mask = tensors[1];
+    const int64_t stride = stride_;
+    const nn::BatchInfo steps{stride == 1 ? mask : mask.view({mask.size(0), -1, stride}).amax(2),
+                              tensors[2].slice(1, 0, -1)};
+    const nn::CodecOutput output =
+        network_.forward(frames, steps, nn::levels_to_keep(tensors[2].slice(1, -1), levels_, quantizer_.level_dropout));
+    const torch::Tensor real_frames = mask.sum();
+    const int64_t pairs = frames.size(1) - 1;
+    const bool moves = window_.loss_vel > 0 && pairs > 0;
+    auto [reconstruction, velocity] = frame_loss_(output.frames.to(torch::kFloat).contiguous(), frames, mask, moves);
+    reconstruction = reconstruction / real_frames;
+    // Counted against frames, so that it adds up over ranks like the rest; without padding it is the mean over pairs.
+    if (moves) velocity = velocity / (real_frames * pairs / (pairs + 1));
+    return {reconstruction + window_.loss_vel * velocity + commit_ * output.commitment, real_frames,
+            torch::cat({torch::stack({reconstruction, velocity, output.commitment}).detach(), output.perplexity})};
+  }
+
+  std::map<std::string, double> validate(dist::Group& group) override {
+    std::map<std::string, double> result = validate_levels(group, {});
+    if (quantizer_.level_dropout == 0) return result;
+    // Such a model serves every rate, so its score is the geometric mean at all of its levels and at a quarter.
+    const auto few = validate_levels(group, torch::full({1, 1}, (levels_ + 3) / 4, device_));
+    result[score_name()] = std::sqrt(result[error_name()] * few.at(error_name()));
+    return result;
+  }
+
+  std::string score_name() const override {
+    return error_name() + (quantizer_.level_dropout > 0 ? "_over_levels" : "");
+  }
+
+  ModelFile describe() const override {
+    ModelFile file = describe_graph(network_.graph);
+    file.tensors = {{kMeanTensor, nn::to_array(mean_)}, {kScaleTensor, nn::to_array(scale_)}};
+    if (correction_basis_.size() > 0) file.tensors[kCorrectionTensor] = correction_basis_;
+    file.description.update({{"task", "codec"},
+                             {"arch", arch_},
+                             {"features", width_},
+                             {"representation", features_->representation->to_json()}});
+    return file;
+  }
+
+  std::map<std::string, std::string> fingerprints() const override { return features_->fingerprints; }
+  Json settled_keys() const override { return {{"nb_joints", width_}}; }
+  train::CodebookSizes codebook_sizes() const override {
+    return {network_.quantizer.codes, window_frames_ / stride_, kmeans_vectors_};
+  }
+  Json report_page(const fs::path& folder) const override {
+    return held_out_page(folder, clips_, fingerprints(), at::get_num_threads());
+  }
+  void on_ranks_ready() override { features_->release_temporary(); }
+
+ private:
+  const nn::FeatureMetric& metric() {
+    if (!metric_) metric_ = measure_metric(*features_, source_, loss_);
+    return *metric_;
+  }
+
+  std::string error_name() const { return physical_ ? "error_mm" : "reconstruction"; }
+
+  std::map<std::string, double> validate_levels(dist::Group& group, const torch::Tensor& kept) {
+    double loss = 0;
+    double distance = 0;
+    for (int64_t i = 0; i < held_out_.size(); ++i) {
+      const data::Batch clip = held_out_[i];
+      const torch::Tensor frames = (clip.inputs.to(device_) - mean_) / scale_;
+      const int64_t length = frames.size(1);
+      const torch::Tensor order = torch::arange(whole_steps(length, stride_), device_).clamp_max(length - 1);
+      const torch::Tensor decoded =
+          network_.forward(frames.index_select(1, order), {}, kept).frames.slice(1, 0, length);
+      loss += frame_loss_(decoded, frames, clip.mask.to(device_), false).first.item<double>();
+      if (!physical_) continue;
+      distance += features_->representation
+                      ->distance_mm(nn::to_array(clip.inputs[0]), nn::to_array(decoded[0] * scale_ + mean_))
+                      .value_or(0) *
+                  static_cast<double>(length);
+    }
+    const torch::Tensor sums = torch::tensor({loss, distance}, torch::device(device_).dtype(torch::kDouble));
+    group.sum(sums);
+    const torch::Tensor means = sums.cpu() / held_out_.num_frames();
+    std::map<std::string, double> result{{"reconstruction", means[0].item<double>()}};
+    if (physical_) result["error_mm"] = means[1].item<double>();
+    return result;
+  }
+
+  train::LoopOptions loop_;
+  train::WindowOptions window_;
+  nn::QuantizerOptions quantizer_;
+  LossOptions loss_;
+  CorpusOptions clips_;
+  std::string arch_;
+  double commit_;
+  std::shared_ptr<const data::FeatureSet> features_;
+  nn::FeatureShape shape_;
+  int64_t width_;
+  torch::Device device_;
+  WindowSource source_;
+  nn::Architecture network_;
+  int64_t stride_;
+  int64_t levels_;
+  int64_t window_frames_;
+  int64_t kmeans_vectors_;
+  std::optional<nn::FeatureMetric> metric_;  // measured when first needed
+  FrameLoss frame_loss_;
+  data::GeneratorOptions sharding_;
+  data::ChunkedGenerator windows_;
+  data::UnchunkedGenerator held_out_;
+  Array<float> correction_basis_;
+  torch::Tensor mean_;
+  torch::Tensor scale_;
+  bool physical_;
+};
+
+}  // namespace
+
+std::unique_ptr<train::Task> make_task(const train::TaskInputs& inputs,
+                                       std::shared_ptr<const data::FeatureSet> features, const ModelFile* earlier) {
+  return std::make_unique<CodecTask>(inputs, inputs.config, std::move(features), earlier);
+}
+
+}  // namespace kinetok::codec

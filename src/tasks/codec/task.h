@@ -1,0 +1,14 @@
+#pragma once
+
+#include "data/feature_cache.h"
+#include "train/task.h"
+
+namespace kinetok::codec {
+
+/// Learning to reconstruct windows of feature frames. If the caller is about to load the weights of `earlier`, nothing
+/// is fitted to the data.
+std::unique_ptr<train::Task> make_task(const train::TaskInputs& inputs,
+                                       std::shared_ptr<const data::FeatureSet> features,
+                                       const ModelFile* earlier = nullptr);
+
+}  // namespace kinetok::codec

@@ -1,0 +1,80 @@
+#include "tasks/codec/window_source.h"
+
+#include <algorithm>
+
+#include "base/random.h"
+
+namespace kinetok::codec {
+
+namespace {
+
+/// Of the blended windows, so many are also offset; by half as much with this many frames of data as with none.
+constexpr float kOffsetShare = 0.25F;
+constexpr float kFewFrames = 300;
+
+}  // namespace
+
+WindowSource::WindowSource(const data::FeatureSet& features, const AugmentOptions& options)
+    : features_(features), width_(features.representation->features()), mix_(options.mix) {
+  for (const std::span<const float> run : features.train) ends_.push_back(frames() + std::ssize(run) / width_);
+  if (options.mirror) mirror_ = features.representation->mirror();
+  if (mirror_ && !mirror_is_plausible()) mirror_ = {};
+}
+
+/// Offsets can be symmetric while the joints' own axes are not. The mean pose then mirrors to one far from the data.
+bool WindowSource::mirror_is_plausible() const {
+  constexpr uint64_t kSamples = 512;
+  std::vector<float> frame(width_);
+  std::vector<float> mirrored(width_);
+  std::vector<double> shift(width_);
+  double spread = 0;
+  for (uint64_t i = 0; i < kSamples; ++i) {
+    draw(random_bits({i}), frame);
+    mirror_(frame, mirrored);
+    for (int64_t c = 0; c < width_; ++c) {
+      shift[c] += (mirrored[c] - frame[c]) / features_.scale[c] / kSamples;
+      spread += std::pow((frame[c] - features_.mean[c]) / features_.scale[c], 2) / kSamples;
+    }
+  }
+  return std::inner_product(shift.begin(), shift.end(), shift.begin(), 0.0) < spread;
+}
+
+void WindowSource::draw(uint64_t bits, std::span<float> window) const {
+  const auto run =
+      features_.train[std::ranges::upper_bound(ends_, static_cast<int64_t>(bits % frames())) - ends_.begin()];
+  const int64_t length = std::ssize(window) / width_;
+  const int64_t held = std::ssize(run) / width_;
+  const auto first = static_cast<int64_t>(random_bits({bits}) % std::max<int64_t>(1, held - length + 1));
+  for (int64_t t = 0; t < length; ++t) {
+    std::copy_n(&run[std::min(first + t, held - 1) * width_], width_, &window[t * width_]);
+  }
+}
+
+void WindowSource::maybe_mirror(uint64_t bits, std::span<float> window) const {
+  if (!mirror_ || bits % 2 == 0) return;
+  std::vector<float> frame(width_);
+  for (; !window.empty(); window = window.subspan(width_)) {
+    std::ranges::copy(window.first(width_), frame.begin());
+    mirror_(frame, window.first(width_));
+  }
+}
+
+void WindowSource::augment(uint64_t bits, std::span<float> window) const {
+  maybe_mirror(random_bits({bits, 0}), window);
+  if (random_unit({bits, 1}) >= mix_) return;
+  std::vector<float> other(window.size());
+  draw(random_bits({bits, 2}), other);
+  maybe_mirror(random_bits({bits, 3}), other);
+  // Some blends lead away from the other window, so that the data does not shrink towards its mean.
+  const float share = random_unit({bits, 4}) - 0.5F;
+  for (size_t i = 0; i < window.size(); ++i) window[i] += share * (other[i] - window[i]);
+  // A few seconds of motion span few directions. Offsets in all of them leave room for poses that it never took.
+  if (random_unit({bits, 5}) >= kOffsetShare) return;
+  const float reach = 2 * random_unit({bits, 6}) * kFewFrames / (kFewFrames + static_cast<float>(frames()));
+  for (int64_t c = 0; c < width_; ++c) {
+    const float offset = reach * features_.scale[c] * (2 * random_unit({bits, 7, static_cast<uint64_t>(c)}) - 1);
+    for (int64_t i = c; i < std::ssize(window); i += width_) window[i] += offset;
+  }
+}
+
+}  // namespace kinetok::codec

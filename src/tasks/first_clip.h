@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/fail.h"
+#include "clips/corpus.h"
+
+namespace kinetok {
+
+/// For a task to tell whether `root` is its kind of data. Why there is no clip is left to the last task to say.
+inline std::optional<fs::path> first_clip(const fs::path& root) {
+  try {
+    return find_clips(root, "").front().path;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+}  // namespace kinetok

@@ -1,0 +1,183 @@
+#include "tasks/lift/tools.h"
+
+#include <ATen/Parallel.h>
+
+#include <set>
+
+#include "base/thread_pool.h"
+#include "formats/npy.h"
+#include "nn/device.h"
+#include "nn/tensors.h"
+#include "report/page.h"
+#include "scene/outputs.h"
+#include "tasks/lift/errors.h"
+
+namespace kinetok::lift {
+namespace {
+
+Lifter open_lifter(const LiftRequest& request) {
+  at::set_num_threads(thread_count(request.threads));
+  ModelFile file = read_lifter_file(request.model, request.weights);
+  Lifter lifter = in_file(request.model, [&] {
+    LiftSettings settings = lift_settings(file.description);
+    if (request.causal && !settings.causal && !settings.foreign) fail("--causal: the model was not trained so");
+    settings.causal |= request.causal;
+    if (request.size) settings.data.size = request.size;
+    if (!request.flip) settings.symmetry.reset();
+    file.description = describe_lifter(settings);
+    return Lifter::from(file);
+  });
+  lifter.device = nn::choose_device(request.device, 0);
+  lifter.network->to(lifter.device);
+  return lifter;
+}
+
+/// A name from inside a file, made safe as one part of a path.
+std::string path_part(std::string name) {
+  std::ranges::replace_if(name, [](char c) { return c == '/' || static_cast<unsigned char>(c) < ' '; }, '_');
+  return name.empty() || name.front() == '.' ? "_" + name : name;
+}
+
+/// Lifts files of keypoints, one at a time.
+class LiftJob {
+ public:
+  LiftJob(const LiftRequest& request, const std::string& pattern, const fs::path& output, const Notes& notes)
+      : request_(request),
+        pattern_(pattern),
+        output_(output),
+        notes_(notes),
+        one_output_(scene::names_one_file(output, ".npy")),
+        lifter_(open_lifter(request)),
+        files_(find_keypoint_files(request.inputs)) {}
+
+  LiftTotals run() {
+    if (one_output_ && files_.size() > 1)
+      fail_usage(output_, " is one file, and there are ", files_.size(), " inputs; name a folder");
+    for (const FoundFile& file : files_) taken_.insert(fs::weakly_canonical(file.path));
+    for (const FoundFile& file : files_) {
+      try {
+        in_file(file.path, [&] { lift_file(file); });
+      } catch (const Error& error) {
+        if (!request_.skip_bad || files_.size() == 1) throw;
+        notes_.warn(concat("skipped ", error.what()));
+      }
+    }
+    if (totals_.sequences > 0) return totals_;
+    if (example_.empty()) fail("all ", files_.size(), " files failed");
+    fail("--key ", quote(pattern_), " matches no sequence; one is called ", quote(example_));
+  }
+
+ private:
+  struct Sequence {
+    fs::path name;
+    const Array<float>* pixels;
+    std::optional<scene::ImageSize> size;
+  };
+
+  std::vector<Sequence> sequences_of(const FoundFile& file, const KeypointFile& contents) {
+    std::string stem = fs::path(file.relative).replace_extension();
+    if (stem.ends_with("_2d") && fs::path(stem).filename() != "_2d") stem.resize(stem.size() - 3);
+    std::vector<Sequence> sequences;
+    for (const Take& take : contents.takes) {
+      fs::path name = stem;
+      if (!take.name().empty())
+        name = (files_.size() == 1 ? "" : name) / path_part(take.subject) / path_part(take.action);
+      for (size_t view = 0; view < take.views.size(); ++view) {
+        example_ = take.views.size() == 1 ? name.string() : concat(name, "_view", view);
+        if (matches_pattern(pattern_, example_)) sequences.push_back({example_, &take.views[view], take.size});
+      }
+    }
+    return sequences;
+  }
+
+  void lift_file(const FoundFile& file) {
+    const auto warn = [&](const std::string& text) { notes_.warn(concat(file.path, ": ", text)); };
+    const KeypointFile contents = parse_keypoints(MappedFile(file.path).bytes(), {.warn = warn});
+    const std::vector<Sequence> sequences = sequences_of(file, contents);
+    if (one_output_ && sequences.size() > 1) {
+      fail_usage(output_, " is one file, and ", file.path, " holds ", sequences.size(),
+                 " sequences; name a folder, or choose one, as with --key ", quote(sequences.front().name.string()));
+    }
+    const nn::TemporalLifterOptions& shape = lifter_.network->options();
+    LiftSettings& settings = lifter_.settings;
+    if (settings.foreign && request_.flip) {
+      const auto joints = contents.pairs
+                              ? joint_pairs_for(*contents.pairs, contents.layout, shape.keypoints, shape.joints)
+                              : std::nullopt;
+      settings.symmetry = joints ? std::optional(LiftSymmetry{*contents.pairs, *joints}) : std::nullopt;
+    }
+    for (const Sequence& sequence : sequences) {
+      if (!sequence.size && !request_.size && settings.data.size && !std::exchange(size_assumed_, true))
+        notes_.info(
+            concat("taking the images to be ", settings.data.size->text(), ", as in training; --size changes that"));
+      const Array<float> keypoints = screen_keypoints(*sequence.pixels, settings.data.keypoints,
+                                                      sequence.size ? sequence.size : settings.data.size);
+      if (keypoints.shape()[1] != shape.keypoints)
+        fail("the model takes ", shape.keypoints, " keypoints, and a frame has ", keypoints.shape()[1]);
+      const fs::path path = one_output_ ? output_ : output_ / concat(sequence.name, ".npy");
+      if (!taken_.insert(fs::weakly_canonical(path)).second)
+        fail(path, " is an input, or the output of another sequence; choose another name");
+      const data::UnchunkedGenerator padded({{nn::view_of(keypoints)}}, lifter_.generator_options());
+      write_file(path, npy_bytes(nn::to_array(lifter_.lift(padded[0].inputs))));
+      totals_ = {totals_.sequences + 1, totals_.frames + keypoints.rows()};
+    }
+  }
+
+  const LiftRequest& request_;
+  const std::string& pattern_;
+  const fs::path& output_;
+  const Notes& notes_;
+  bool one_output_;
+  Lifter lifter_;
+  std::vector<FoundFile> files_;
+  std::set<fs::path> taken_;
+  std::string example_;  // the name of some sequence
+  bool size_assumed_ = false;
+  LiftTotals totals_;
+};
+
+}  // namespace
+
+LiftTotals lift_keypoints(const LiftRequest& request, const std::string& pattern, const fs::path& output,
+                          const Notes& notes) {
+  return LiftJob(request, pattern, output, notes).run();
+}
+
+Json evaluate_lifter(const LiftRequest& request, const fs::path& report, const Notes& notes) {
+  Lifter lifter = open_lifter(request);
+  LiftDataOptions options = lifter.settings.data;
+  options.skip_bad = request.skip_bad;
+  std::vector<fs::path> inputs;
+  for (const fs::path& input : request.inputs) {
+    if (extension_of(input) != ".json") {
+      inputs.push_back(input);
+    } else if (!std::exchange(options.cameras, input).empty()) {
+      fail_usage(input, ": expected one camera file, and this is a second");
+    }
+  }
+  if (inputs.empty()) fail_usage("expected keypoints and their 3D poses beside the camera file");
+  const LiftData data = read_lift_data(find_keypoint_files(inputs), options, notes);
+  const nn::TemporalLifterOptions& shape = lifter.network->options();
+  if (data.keypoints != shape.keypoints || data.joints != shape.joints) {
+    fail(inputs.front(), ": the model lifts ", shape.keypoints, " keypoints to ", shape.joints,
+         " joints, and the data has ", data.keypoints, " and ", data.joints);
+  }
+  if (lifter.settings.foreign && data.keypoint_pairs && data.joint_pairs)
+    lifter.settings.symmetry = {*data.keypoint_pairs, *data.joint_pairs};
+
+  Json result = measure_lifter(lifter, data.clips);
+  if (!report.empty()) write_report(report, request.model, lifter_page(lifter, data.clips, result));
+  return result;
+}
+
+void export_lifter(const fs::path& source, Weights weights, const fs::path& output) {
+  scene::expect_output(output, {".safetensors", ".bin"});
+  scene::refuse_to_replace(model_path(source), output);
+  const ModelFile file = read_lifter_file(source, weights);
+  const Lifter lifter = in_file(source, [&] { return Lifter::from(file); });
+  ModelFile plain{file.description};
+  nn::store_state(nn::state_of(*lifter.network), "", plain.tensors);
+  write_lifter_file(output, plain);
+}
+
+}  // namespace kinetok::lift

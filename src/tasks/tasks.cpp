@@ -1,0 +1,7 @@
+#include "tasks/tasks.h"
+
+namespace kinetok {
+
+train::TaskTypes task_types() { return {mask_task_type(), lift_task_type(), codec_task_type()}; }
+
+}  // namespace kinetok

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "train/task_type.h"
+
+/// What the program calls. Nothing here needs LibTorch's headers.
+namespace kinetok::train {
+
+Config default_config(const TaskTypes& types);
+
+/// Later sources win: the run's own `args.json` when resuming; then `config_name`, or without either the preset that
+/// suits the data; then `flags`.
+Config resolve_config(const TaskTypes& types, const std::string& config_name, const Json& flags, bool resume);
+
+/// Runs this process's rank of a training run. Returns a line on the outcome; empty except on rank 0.
+std::string run_training(const TaskTypes& types, Config config, bool resume);
+
+}  // namespace kinetok::train
