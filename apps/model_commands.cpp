@@ -2,7 +2,6 @@
 #include <iostream>
 
 #include "base/hash.h"
-#include "clips/axis_angle_representation.h"
 #include "codec/batch.h"
 #include "codec/open.h"
 #include "commands.h"
@@ -45,7 +44,7 @@ struct Arguments {
 
 /// Runs `command` of the model's own task, unless it is a tokenizer of clips. Returns whether it did.
 bool hand_to_task(const Arguments& arguments, const std::map<std::string, TaskCommands>& tasks,
-                  std::function<void(const TaskArguments&)> TaskCommands::* command) {
+                  std::function<void(const TaskArguments&)> TaskCommands::*command) {
   const std::string task = task_of(arguments.model);
   if (task == "codec") return false;
   if (tasks.empty()) throw NeedsTorch{};
@@ -75,8 +74,8 @@ struct Session {
 void report_jobs(std::span<const Job> jobs, bool skip_bad) {
   int64_t failed = 0;
   for (const Job& job : jobs) {
-    for (const std::string& warning : job.warnings)
-      std::cerr << concat("warning: ", job.input.path, ": ", warning, "\n");
+    for (const Warning& warning : job.warnings)
+      std::cerr << concat("warning: ", job.input.path, ": ", warning.text, "\n");
     if (job.error.empty()) continue;
     if (jobs.size() == 1) fail(job.error);
     std::cerr << concat(skip_bad ? "warning: skipped " : "error: ", job.error, "\n");
@@ -145,11 +144,10 @@ void encode(const Arguments& arguments, const Session& session) {
   const Tokenizer& tokenizer = session.tokenizer;
   const bool normalized = arguments.encode.normalized;
   std::cerr << concat("applying: ", normalized ? "nothing (--normalized)" : tokenizer.preprocessing(), "\n");
-  const Representation& representation = *tokenizer.representation;
-  const std::vector<std::string> readable =
-      normalized ? std::vector<std::string>{".npy", ".npz"} : representation.extensions();
-  Plan plan = make_plan(arguments, find_files(arguments.input_paths(), readable, representation.data_format()),
-                        {".ktk", ".npy"}, ".ktk");
+  const ClipSource& source = tokenizer.representation.source;
+  const std::vector<std::string> readable = normalized ? clip_extensions(ClipFamily::kArray) : source.extensions;
+  Plan plan =
+      make_plan(arguments, find_files(arguments.input_paths(), readable, source.data_format), {".ktk", ".npy"}, ".ktk");
   encode_files(session.workers(), plan.jobs, arguments.encode);
   finish(arguments, tokenizer, plan);
 }
@@ -158,7 +156,7 @@ void decode(const Arguments& arguments, const Session& session) {
   DecodeOptions options = arguments.decode;
   options.skeleton = arguments.skeleton;
   Plan plan = make_plan(arguments, find_files(arguments.input_paths(), {".ktk", ".npy"}), clip_extensions(),
-                        options.normalized ? ".npy" : session.tokenizer.representation->extension());
+                        options.normalized ? ".npy" : session.tokenizer.representation.source.extension);
   if (arguments.format.empty() && !options.normalized && !is_file_output(arguments.output, clip_extensions())) {
     use_source_extensions(plan.jobs);
   }
@@ -167,16 +165,12 @@ void decode(const Arguments& arguments, const Session& session) {
 }
 
 void eval(const Arguments& arguments, Session& session) {
-  auto& representation = session.tokenizer.representation;
-
-  if (!arguments.skeleton.empty()) {
-    const auto* poses = dynamic_cast<const AxisAngleRepresentation*>(representation.get());
-    if (poses == nullptr)
-      fail_usage("--skeleton is for AMASS-style poses, and the model is for ", representation->summary());
-    representation = poses->with_skeleton(arguments.skeleton);
-  }
+  Representation& representation = session.tokenizer.representation;
+  if (!arguments.skeleton.empty())
+    representation =
+        representation_from_json(representation.features->to_json(), {arguments.unit_mm, arguments.skeleton});
   std::vector<FoundFile> files =
-      find_files(arguments.input_paths(), representation->extensions(), representation->data_format());
+      find_files(arguments.input_paths(), representation.source.extensions, representation.source.data_format);
   if (!arguments.split.empty())
     std::erase_if(files, [&](const FoundFile& file) { return file.split != arguments.split; });
   if (files.empty()) fail("no input belongs to the split ", quote(arguments.split));

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <system_error>
@@ -35,10 +36,23 @@ void make_folder(const fs::path& path) {
   if (error) fail_with_errno(path, "make the folder", error.value());
 }
 
+std::vector<std::string> visible_names(const fs::path& folder) {
+  std::vector<std::string> names;
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
+       entry.increment(error)) {
+    std::string name = entry->path().filename().string();
+    if (!name.starts_with('.') && name != "__MACOSX") names.push_back(std::move(name));
+  }
+  if (error) fail(folder, ": cannot list the folder: ", error.message());
+  std::ranges::sort(names, natural_less);
+  return names;
+}
+
 MappedFile::MappedFile(const fs::path& path) {
   const int descriptor = open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
   if (descriptor < 0) fail_with_errno(path, "read");
-  struct stat status{};
+  struct stat status {};
   const bool regular = fstat(descriptor, &status) == 0 && S_ISREG(status.st_mode);
   if (regular && status.st_size > 0) {
     size_ = status.st_size;

@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kinetok {
 
@@ -13,6 +14,9 @@ std::string extension_of(const fs::path& path);
 
 /// Makes a folder and its parents, if they are missing.
 void make_folder(const fs::path& path);
+
+/// A folder's entries in natural order, without the hidden ones.
+std::vector<std::string> visible_names(const fs::path& folder);
 
 /// A file's bytes, mapped read-only.
 class MappedFile {

@@ -1,3 +1,3 @@
 kinetok_module(bitstream
   SOURCES arithmetic.cpp bits.cpp correction.cpp ktk.cpp root_track.cpp token_coding.cpp wavelet.cpp
-  USES base formats motion)
+  USES base motion)

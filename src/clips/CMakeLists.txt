@@ -1,8 +1,10 @@
 kinetok_module(clips
   SOURCES
-    array_file.cpp array_representation.cpp axis_angle_representation.cpp chart.cpp clip.cpp corpus.cpp data_folders.cpp
-    finder.cpp fitter.cpp humanml_representation.cpp mesh_folder.cpp mesh_representation.cpp pose_chart.cpp
-    preflight.cpp
-    representation.cpp shape_basis.cpp skeleton_errors.cpp skeleton_representation.cpp
-    smpl_rig.cpp statistics.cpp
+    formats/array_file.cpp formats/bvh_file.cpp formats/mesh_folder.cpp formats/table.cpp
+    features/array_features.cpp features/axis_angle_features.cpp features/mesh_features.cpp features/shape_basis.cpp
+    features/skeleton_features.cpp features/smpl_rig.cpp
+    metrics/errors.cpp metrics/humanml_metric.cpp metrics/point_metric.cpp metrics/rotation_metric.cpp
+    metrics/skeleton_metric.cpp
+    corrections/chart.cpp corrections/pose_chart.cpp
+    corpus.cpp data_folders.cpp finder.cpp fitter.cpp preflight.cpp representation.cpp statistics.cpp
   USES base formats motion)

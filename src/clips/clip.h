@@ -1,43 +1,56 @@
 #pragma once
 
-#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
-#include "base/file.h"
-#include "formats/bvh.h"
 #include "formats/mesh.h"
+#include "motion/animation.h"
 #include "motion/framing.h"
 
 namespace kinetok {
 
-/// One of the user's clips, as its file has it.
+/// Something about a clip that its user should know. Code goes by the kind; the text is for people.
+struct Warning {
+  enum class Kind : uint8_t {
+    kFileFault,  // that loses nothing
+    kAssumedRate,
+    kJump,
+    kCalibrationPose,
+    kUnrepresentedMotion,  // tokens alone cannot express it
+  };
+
+  Kind kind;
+  std::string text;
+};
+
+/// Frames of any shape, or a batch of clips of them.
+struct PlainArray {};
+/// A frame is a rotation vector for each joint, then the root's translation.
+struct AxisAnglePoses {};
+/// What a clip's values are: one of those, the channels of a baked skeleton, or the vertices of a mesh.
+using ClipKind = std::variant<PlainArray, Skeleton, AxisAnglePoses, Topology>;
+
+/// One of the user's clips, whatever its file's format.
 struct Clip {
-  Array<float> values;    // [frames, ...] or a batch of such, all finite; a skeleton's channels in file order
+  Array<float> values;    // [frames, ...], all finite
   double frame_time = 0;  // seconds; 0 if the file does not say
-  Skeleton skeleton;      // of a BVH clip
-  std::vector<std::string> warnings;
-  std::optional<Topology> topology;  // of a mesh sequence
-  bool axis_angle = false;           // a frame is a rotation vector for each joint, then the root's translation
+  ClipKind kind;
+  std::vector<Warning> warnings;
   Container container;
+
+  static Clip of(BakedAnimation baked) {
+    return {std::move(baked.frames), baked.frame_time, std::move(baked.skeleton)};
+  }
+
+  template <class Kind>
+  bool is() const {
+    return std::holds_alternative<Kind>(kind);
+  }
+  /// Each is only for a clip of that kind.
+  Skeleton& skeleton() { return std::get<Skeleton>(kind); }
+  const Skeleton& skeleton() const { return std::get<Skeleton>(kind); }
+  const Topology& topology() const { return std::get<Topology>(kind); }
 };
-
-/// Which array of a `.npz` file is the clip.
-struct ArrayChoice {
-  std::string key;    // must be there
-  std::string usual;  // taken if it is there and `key` is empty
-};
-
-/// The extensions that `read_clip` and `write_clip` know.
-const std::vector<std::string>& clip_extensions();
-inline bool is_mesh_extension(std::string_view extension) { return extension == ".obj" || extension == ".ply"; }
-
-/// A folder is a mesh sequence. Errors leave the file's name to the caller (see `in_file`).
-Clip read_clip(const fs::path& path, const ArrayChoice& choice = {});
-
-/// The extension chooses the format.
-void write_clip(const fs::path& path, const Clip& clip);
-/// What `write_clip` makes: `path`, but for `walk.obj` or `walk.ply` the folder `walk`, with a file for each frame.
-fs::path written_path(const fs::path& path);
 
 }  // namespace kinetok

@@ -13,12 +13,10 @@
 namespace kinetok {
 namespace {
 
-/// Clips of one kind can be in these formats.
-std::vector<std::string> family_of(const FoundFile& file) {
-  const std::string extension = extension_of(file.relative);
-  if (is_mesh_extension(extension)) return {".obj", ".ply"};
-  if (extension == ".bvh") return {".bvh"};
-  return {".npy", ".npz"};
+/// A file of no known format is refused when it is read.
+ClipFamily family_of(const FoundFile& file) {
+  const ClipFormat* format = find_format(extension_of(file.relative));
+  return format == nullptr ? ClipFamily::kArray : format->family;
 }
 
 void use_own_splits(Corpus& corpus) {
@@ -29,7 +27,7 @@ void use_own_splits(Corpus& corpus) {
 }
 
 void use_val_root(Corpus& corpus, const CorpusOptions& options) {
-  corpus.val = find_files({options.val_root}, family_of(corpus.train.front()), options.data_format);
+  corpus.val = find_files({options.val_root}, clip_extensions(family_of(corpus.train.front())), options.data_format);
   const auto is_val = [](const FoundFile& file) { return file.split == "val"; };
   if (std::ranges::any_of(corpus.val, is_val)) std::erase_if(corpus.val, std::not_fn(is_val));
   std::error_code ignored;
@@ -55,12 +53,13 @@ void blank_missing_faces(Array<float>& frames, const std::vector<int64_t>& missi
 
 fs::path statistics_source(const Corpus& corpus, const CorpusOptions& options) {
   if (!options.stats.empty()) return options.stats;
-  const bool arrays = family_of(corpus.train.front()).front() == ".npy";
+  const bool arrays = family_of(corpus.train.front()) == ClipFamily::kArray;
   return arrays ? statistics_in(data_set_root(options.data_root)) : fs::path();
 }
 
 /// A tenth of the clips, chosen without the run's seed so that runs on one folder can be compared.
 void hold_out(Corpus& corpus, const Notes& notes) {
+  constexpr int64_t kMostNamed = 10;
   const int64_t count = std::ssize(corpus.train);
   if (count == 1) {
     notes.info("there is one clip, so its last tenth is held out for validation");
@@ -71,18 +70,18 @@ void hold_out(Corpus& corpus, const Notes& notes) {
   std::vector<FoundFile> train;
   std::vector<std::string> names;
   for (int64_t i = 0; i < count; ++i) {
-    if (order[i] < held && names.size() < 10) names.push_back(corpus.train[i].relative.string());
+    if (order[i] < held && std::ssize(names) < kMostNamed) names.push_back(corpus.train[i].relative.string());
     (order[i] < held ? corpus.val : train).push_back(std::move(corpus.train[i]));
   }
   corpus.train = std::move(train);
-  notes.info(
-      concat("held out for validation: ", join(names, ", "), held > 10 ? concat(" and ", held - 10, " more") : ""));
+  notes.info(concat("held out for validation: ", join(names, ", "),
+                    held > kMostNamed ? concat(" and ", held - kMostNamed, " more") : ""));
 }
 
 }  // namespace
 
 Clip Corpus::read(const FoundFile& file) const {
-  return read_clip(file.path, {key, representation ? representation->key() : ""});
+  return read_clip(file.path, {key, representation.source.key, file.clip});
 }
 
 std::vector<Array<float>> Corpus::sequences(const FoundFile& file) const {
@@ -90,21 +89,21 @@ std::vector<Array<float>> Corpus::sequences(const FoundFile& file) const {
   if (capture_format_of(file.path) == "face") {
     blank_missing_faces(clip.values, missing_face_frames(file.path, clip.values.rows()), missing_face);
   }
-  return representation->training_sequences(clip);
+  return representation.features->training_sequences(clip);
 }
 
 std::vector<FoundFile> find_clips(const fs::path& root, const std::string& data_format) {
   std::vector<FoundFile> files = find_files({root}, clip_extensions(), data_format);
-  // Whatever lies among BVH clips is derived from them, and a mesh among arrays is a template, unless it has more
+  // Whatever lies among skeletal clips is derived from them, and a mesh among arrays is a template, unless it has more
   // frames than there are arrays.
-  std::map<std::vector<std::string>, size_t> weights;
+  std::map<ClipFamily, size_t> weights;
   for (const FoundFile& file : files) {
     std::error_code ignored;
     const auto is_frame = [](const std::string& name) { return is_mesh_extension(extension_of(name)); };
     weights[family_of(file)] +=
         fs::is_directory(file.path, ignored) ? std::ranges::count_if(visible_names(file.path), is_frame) : 1;
   }
-  std::vector<std::string> family{".bvh"};
+  ClipFamily family = ClipFamily::kSkeletal;
   if (!weights.contains(family)) {
     family = std::ranges::max_element(weights, {}, [](const auto& entry) { return entry.second; })->first;
   }
@@ -119,7 +118,7 @@ Corpus list_corpus(const CorpusOptions& options) {
   Corpus corpus{.train = find_clips(options.data_root, options.data_format), .key = options.key};
   use_own_splits(corpus);
   if (!options.val_root.empty()) use_val_root(corpus, options);
-  corpus.preset = is_mesh_extension(extension_of(corpus.train.front().relative)) ? "mesh" : "motion";
+  corpus.preset = family_of(corpus.train.front()) == ClipFamily::kMesh ? "mesh" : "motion";
   if (const fs::path source = statistics_source(corpus, options); !source.empty()) {
     Statistics statistics = read_statistics(source, options.data_format);
     corpus.missing_face = statistics.mean;
@@ -141,9 +140,9 @@ void survey_corpus(Corpus& corpus, const CorpusOptions& options, const Notes& no
   if (corpus.unused > 0)
     notes.info(concat("left out ", count_text(corpus.unused, "clip"), " in neither the train nor the val split"));
   if (const fs::path source = statistics_source(corpus, options); !source.empty()) {
-    if (std::ssize(corpus.mean) != corpus.representation->features()) {
-      fail(source, ": expected statistics for the clips' ", corpus.representation->features(), " features, found ",
-           corpus.mean.size());
+    if (std::ssize(corpus.mean) != corpus.representation.features->width()) {
+      fail(source, ": expected statistics for the clips' ", corpus.representation.features->width(),
+           " features, found ", corpus.mean.size());
     }
     notes.info(concat("statistics from ", source));
   }

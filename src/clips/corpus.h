@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <vector>
 
 #include "base/notes.h"
@@ -25,9 +24,9 @@ struct CorpusOptions {
 /// The clips of a training run.
 struct Corpus {
   std::vector<FoundFile> train;
-  std::vector<FoundFile> val;  // empty if there is one clip, whose end is then held out
-  std::shared_ptr<const Representation> representation;
-  std::vector<float> mean;  // with `scale`, what the data folder or `stats` dictates; else both are empty
+  std::vector<FoundFile> val;     // empty if there is one clip, whose end is then held out
+  Representation representation;  // without `features` until the corpus is surveyed, or is given one
+  std::vector<float> mean;        // with `scale`, what the data folder or `stats` dictates; else both are empty
   std::vector<float> scale;
   std::string preset;               // that this kind of data asks for
   std::string key;                  // of the array in .npz files, if the user chose one

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/fail.h"
-#include "clips/clip.h"
+#include "clips/formats/table.h"
 #include "formats/npy.h"
 #include "formats/words.h"
 
@@ -35,7 +35,7 @@ std::string listed_name(std::string_view line) {
   std::string name(line);
   std::ranges::replace(name, '\\', '/');
   fs::path path = fs::path(name).lexically_normal();
-  if (std::ranges::count(clip_extensions(), extension_of(path)) > 0) path.replace_extension();
+  if (find_format(extension_of(path)) != nullptr) path.replace_extension();
   return path.string();
 }
 
@@ -120,7 +120,8 @@ std::optional<int64_t> wrapped_channel(const fs::path& scene) {
   std::error_code ignored;
   const std::string name = fs::absolute(scene, ignored).lexically_normal().string();
   const bool wraps = name.find("PXB184") != std::string::npos || name.find("RLW104") != std::string::npos;
-  return wraps && capture_format_of(scene) == "pose" ? std::optional<int64_t>(3) : std::nullopt;
+  constexpr int64_t kAngleChannel = 3;
+  return wraps && capture_format_of(scene) == "pose" ? std::optional(kAngleChannel) : std::nullopt;
 }
 
 }  // namespace kinetok

@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/fail.h"
-#include "clips/clip.h"
 #include "clips/data_folders.h"
+#include "clips/formats/table.h"
 
 namespace kinetok {
 namespace {
@@ -20,10 +20,31 @@ std::string split_of(const fs::path& folder) {
   return split;
 }
 
+std::vector<std::string> clip_names_in(const fs::path& path) {
+  const ClipFormat* format = find_format(extension_of(path));
+  try {
+    if (format != nullptr && format->clip_names != nullptr) return format->clip_names(path);
+  } catch (const Error&) {
+    return {};  // whoever reads the file reports what is wrong with it
+  }
+  return {};
+}
+
+void add_clips_of(const FoundFile& file, std::vector<FoundFile>& found) {
+  const std::vector<std::string> names = clip_names_in(file.path);
+  if (names.size() < 2) {
+    found.push_back(file);
+    return;
+  }
+  const fs::path folder = fs::path(file.relative).replace_extension();
+  for (const std::string& name : names)
+    found.push_back({file.path, folder / concat(name, file.relative.extension()), file.split, name});
+}
+
 /// Searches one named folder.
-class Walk {
+class FolderSearch {
  public:
-  Walk(fs::path root, const std::vector<std::string>& extensions, const std::string& data_format)
+  FolderSearch(fs::path root, const std::vector<std::string>& extensions, const std::string& data_format)
       : root_(std::move(root)), extensions_(extensions), data_format_(data_format) {
     std::error_code ignored;
     root_name_ = fs::canonical(root_, ignored).filename();
@@ -85,19 +106,6 @@ class Walk {
 
 }  // namespace
 
-std::vector<std::string> visible_names(const fs::path& folder) {
-  std::vector<std::string> names;
-  std::error_code error;
-  for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-       entry.increment(error)) {
-    std::string name = entry->path().filename().string();
-    if (!name.starts_with('.') && name != "__MACOSX") names.push_back(std::move(name));
-  }
-  if (error) fail(folder, ": cannot list the folder: ", error.message());
-  std::ranges::sort(names, natural_less);
-  return names;
-}
-
 std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std::vector<std::string>& extensions,
                                   const std::string& data_format) {
   std::vector<FoundFile> found;
@@ -105,15 +113,15 @@ std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std
     std::error_code error;
     if (!fs::exists(input, error)) fail(input, ": ", error ? error.message() : "no such file or folder");
     if (!fs::is_directory(input, error)) {
-      found.push_back({input, input.filename(), split_of(input.parent_path().filename())});
+      add_clips_of({input, input.filename(), split_of(input.parent_path().filename())}, found);
       continue;
     }
-    const std::vector<FoundFile> files = Walk(input, extensions, data_format).run();
+    const std::vector<FoundFile> files = FolderSearch(input, extensions, data_format).run();
     if (files.empty()) {
       fail(input, ": the folder holds no ", join(extensions, " or "), " files",
            data_format.empty() ? "" : " for data_format " + data_format);
     }
-    found.insert(found.end(), files.begin(), files.end());
+    for (const FoundFile& file : files) add_clips_of(file, found);
   }
   return found;
 }

@@ -5,10 +5,9 @@
 #include "base/bytes.h"
 #include "base/fail.h"
 #include "base/hash.h"
-#include "clips/axis_angle_representation.h"
 #include "clips/data_folders.h"
-#include "clips/humanml_representation.h"
-#include "clips/mesh_representation.h"
+#include "clips/features/axis_angle_features.h"
+#include "clips/formats/array_file.h"
 #include "clips/statistics.h"
 
 namespace kinetok {
@@ -17,15 +16,12 @@ namespace {
 constexpr double kUsualFps = 30;
 
 void survey_clip(RigSurvey& survey, Clip& clip) {
-  const Cuts cuts = survey.add(clip.skeleton, clip.frame_time, clip.values);
-  if (const std::vector<int64_t> jumps = cuts.jumps(); !jumps.empty()) {
-    clip.warnings.push_back(concat("the motion jumps at frame ", jumps.front(),
-                                   jumps.size() > 1 ? concat(" and ", jumps.size() - 1, " more") : "",
-                                   "; no window will cross a jump"));
-  }
+  const Cuts cuts = survey.add(clip.skeleton(), clip.frame_time, clip.values);
+  if (auto warning = jump_warning(cuts)) clip.warnings.emplace_back(*warning).text += "; no window will cross a jump";
   if (cuts.calibration > 0) {
-    clip.warnings.push_back(concat("it opens with a calibration pose of ", count_text(cuts.calibration, "frame"),
-                                   ", which training leaves out"));
+    clip.warnings.push_back({Warning::Kind::kCalibrationPose,
+                             concat("it opens with a calibration pose of ", count_text(cuts.calibration, "frame"),
+                                    ", which training leaves out")});
   }
 }
 
@@ -34,9 +30,7 @@ class SkeletonFitter : public Fitter {
   explicit SkeletonFitter(const RigOptions& options) : survey_(options) {}
 
   void add(Clip& clip) override { survey_clip(survey_, clip); }
-  std::shared_ptr<const Representation> fit(const Notes& notes) override {
-    return std::make_shared<SkeletonRepresentation>(survey_.fit(notes));
-  }
+  Representation fit(const Notes& notes) override { return skeleton_representation(survey_.fit(notes)); }
 
  private:
   RigSurvey survey_;
@@ -56,16 +50,16 @@ class AxisAngleFitter : public Fitter {
     clip.warnings = std::move(rigged.warnings);
   }
 
-  std::shared_ptr<const Representation> fit(const Notes& notes) override {
+  Representation fit(const Notes& notes) override {
     notes.info(concat("axis-angle poses of ", count_text(std::ssize(rig_), "joint"),
                       ", with trans in metres unless unit_mm is set, on ",
                       measured_ ? "the given skeleton" : "a stand-in skeleton; errors are in degrees"));
-    return std::make_shared<AxisAngleRepresentation>(survey_.fit(notes), measured_);
+    return axis_angle_representation(survey_.fit(notes), measured_);
   }
 
  private:
   static RigOptions completed(RigOptions options) {
-    options.unit_mm = options.unit_mm.value_or(1000);
+    options.unit_mm = options.unit_mm.value_or(kMmPerMetre);
     return options;
   }
 
@@ -80,7 +74,8 @@ class MeshFitter : public Fitter {
   explicit MeshFitter(MeshLayout layout) : layout_(std::move(layout)) {}
 
   void add(Clip& clip) override {
-    const size_t most = std::clamp<int64_t>(kMostSampleValues / clip.values.row_size(), 16, 256) * 2;
+    const size_t most =
+        std::clamp<int64_t>(kMostSampleValues / clip.values.row_size(), kLeastSampled, kMostSampled) * 2;
     for (int64_t t = 0; t < clip.values.rows(); ++t) {
       if (frames_++ % sample_every_ != 0) continue;
       sample_.emplace_back(clip.values.row(t).begin(), clip.values.row(t).end());
@@ -91,17 +86,23 @@ class MeshFitter : public Fitter {
     }
   }
 
-  std::shared_ptr<const Representation> fit(const Notes& notes) override {
+  Representation fit(const Notes& notes) override {
     // Each shape costs the model about as much as a frame costs the data, and must fit in the model's header.
     const int64_t room = std::max<int64_t>(1, kMostBasisValues / std::ssize(sample_.front()));
-    layout_.set_basis(fit_shape_basis(std::move(sample_), std::min(room, std::clamp<int64_t>(frames_ / 4, 8, 64))));
-    auto representation = std::make_shared<MeshRepresentation>(std::move(layout_));
-    notes.info(representation->summary());
+    layout_.set_basis(fit_shape_basis(
+        std::move(sample_), std::min(room, std::clamp<int64_t>(frames_ / kFramesPerShape, kLeastShapes, kMostShapes))));
+    Representation representation = mesh_representation(std::move(layout_));
+    notes.info(representation.features->summary());
     return representation;
   }
 
  private:
   static constexpr int64_t kMostSampleValues = 1 << 25;
+  static constexpr int64_t kLeastSampled = 16;  // frames that are left when a full sample is halved
+  static constexpr int64_t kMostSampled = 256;
+  static constexpr int64_t kFramesPerShape = 4;
+  static constexpr int64_t kLeastShapes = 8;
+  static constexpr int64_t kMostShapes = 64;
   static constexpr int64_t kMostBasisValues = 12'000'000;
 
   MeshLayout layout_;
@@ -114,7 +115,7 @@ class ArrayFitter : public Fitter {
  public:
   ArrayFitter(const Clip& first, const fs::path& path, const CorpusOptions& options) {
     const Shape frame_shape = guess_frame_shape(first.values.shape());
-    std::optional<ArrayLayout> humanml = HumanMlRepresentation::usual_layout(frame_shape);
+    std::optional<ArrayLayout> humanml = humanml_layout(frame_shape);
     if (path.parent_path().filename() != kFeatureFolder && statistics_in(data_set_root(options.data_root)).empty()) {
       humanml.reset();
     }
@@ -126,16 +127,16 @@ class ArrayFitter : public Fitter {
     layout.data_format = capture_format_of(path);
     if (element_count(frame_shape) > 3) layout.wrapped_channel = wrapped_channel(path);
     rate_assumed_ = !options.rig.fps && !humanml && layout.data_format.empty();
-    representation_ =
-        humanml ? std::make_shared<HumanMlRepresentation>(layout) : std::make_shared<ArrayRepresentation>(layout);
+    representation_ = array_representation(layout);
   }
 
   void add(Clip& clip) override {
-    if (representation_->batch_size(clip.values.shape()) > 0) batch_shape_ = clip.values.shape();
+    if (representation_.layout_if<ArrayLayout>()->batch_size(clip.values.shape()) > 0)
+      batch_shape_ = clip.values.shape();
   }
 
-  std::shared_ptr<const Representation> fit(const Notes& notes) override {
-    notes.info(representation_->summary() + (rate_assumed_ ? " (assumed; fps sets the rate)" : ""));
+  Representation fit(const Notes& notes) override {
+    notes.info(representation_.features->summary() + (rate_assumed_ ? " (assumed; fps sets the rate)" : ""));
     if (!batch_shape_.empty()) {
       notes.warn(concat("an array of shape ", shape_text(batch_shape_), " is read as a batch of ",
                         count_text(batch_shape_[0], "clip"), "; if it is one clip, flatten it to [frames, channels]"));
@@ -144,7 +145,7 @@ class ArrayFitter : public Fitter {
   }
 
  private:
-  std::shared_ptr<const ArrayRepresentation> representation_;
+  Representation representation_;
   bool rate_assumed_ = false;
   Shape batch_shape_;
 };
@@ -152,24 +153,24 @@ class ArrayFitter : public Fitter {
 }  // namespace
 
 std::string rig_signature(const Clip& clip) {
-  if (clip.axis_angle) return concat("poses ", clip.values.row_size());
-  if (clip.topology) {
-    return concat("mesh ", clip.values.row_size(), " ", hash_bytes(bytes_of(std::span(clip.topology->corners))));
+  if (clip.is<AxisAnglePoses>()) return concat("poses ", clip.values.row_size());
+  if (clip.is<Topology>()) {
+    return concat("mesh ", clip.values.row_size(), " ", hash_bytes(bytes_of(std::span(clip.topology().corners))));
   }
-  if (clip.skeleton.empty()) return shape_text(guess_frame_shape(clip.values.shape()));
+  if (clip.is<PlainArray>()) return shape_text(guess_frame_shape(clip.values.shape()));
   std::string signature = "skeleton";
-  for (const Joint& joint : clip.skeleton) signature += concat("\n", joint.parent, " ", joint.name);
+  for (const Joint& joint : clip.skeleton()) signature += concat("\n", joint.parent, " ", joint.name);
   return signature;
 }
 
 std::unique_ptr<Fitter> make_fitter(const Clip& first, const fs::path& path, const CorpusOptions& options) {
-  if (first.skeleton.empty() && !first.axis_angle && !first.topology) {
+  if (first.is<PlainArray>()) {
     return std::make_unique<ArrayFitter>(first, path, options);
   }
   if (options.frame_step != 1) fail_usage("add_frame_cond applies to plain arrays; for other clips set fps");
-  if (first.axis_angle) return std::make_unique<AxisAngleFitter>(first.values.row_size() / 3 - 1, options);
-  if (!first.topology) return std::make_unique<SkeletonFitter>(options.rig);
-  return std::make_unique<MeshFitter>(MeshLayout{.topology = *first.topology,
+  if (first.is<AxisAnglePoses>()) return std::make_unique<AxisAngleFitter>(first.values.row_size() / 3 - 1, options);
+  if (first.is<Skeleton>()) return std::make_unique<SkeletonFitter>(options.rig);
+  return std::make_unique<MeshFitter>(MeshLayout{.topology = first.topology(),
                                                  .extension = first.container.extension,
                                                  .fps = options.rig.fps.value_or(kUsualFps),
                                                  .unit_mm = options.rig.unit_mm});

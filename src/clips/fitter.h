@@ -14,7 +14,7 @@ class Fitter {
 
   /// May add to the clip's warnings.
   virtual void add(Clip& clip) = 0;
-  virtual std::shared_ptr<const Representation> fit(const Notes& notes) = 0;
+  virtual Representation fit(const Notes& notes) = 0;
 };
 
 /// Equal for clips that one model can take: those of one skeleton, topology or frame shape.

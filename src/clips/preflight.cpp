@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "clips/array_representation.h"
 #include "clips/data_folders.h"
 #include "clips/fitter.h"
+#include "clips/formats/array_file.h"
 #include "motion/resampler.h"
 
 namespace kinetok {
@@ -17,7 +17,7 @@ struct Seen {
   const std::string* rig = nullptr;  // its signature
   int64_t frames = 0;
   double frame_time = 0;
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
 };
 
 class Inspection {
@@ -26,8 +26,8 @@ class Inspection {
 
   Preflight run(const Notes& notes) {
     std::vector<Seen> train(corpus_.train.size());
-    const std::string* chosen = corpus_.representation ? nullptr : fit(train, notes);
-    std::vector<Seen> val(corpus_.representation ? corpus_.val.size() : 0);
+    const std::string* chosen = corpus_.representation.features ? nullptr : fit(train, notes);
+    std::vector<Seen> val(corpus_.representation.features ? corpus_.val.size() : 0);
     for (size_t i = 0; i < train.size(); ++i) {
       if (train[i].problem.empty() && (chosen == nullptr || train[i].rig != chosen)) train[i] = check(corpus_.train[i]);
     }
@@ -53,9 +53,9 @@ class Inspection {
         auto& [signature, rig] = *rigs_.try_emplace(rig_signature(clip)).first;
         use(clip, rig);
         if (capture_format_of(file.path) == "face") missing_face_frames(file.path, clip.values.rows());
-        const bool plain = clip.skeleton.empty() && !clip.axis_angle && !clip.topology;
-        const int64_t frames =
-            plain ? clip.values.size() / element_count(guess_frame_shape(clip.values.shape())) : clip.values.rows();
+        const int64_t frames = clip.is<PlainArray>()
+                                   ? clip.values.size() / element_count(guess_frame_shape(clip.values.shape()))
+                                   : clip.values.rows();
         return Seen{{}, &signature, frames, clip.frame_time, std::move(clip.warnings)};
       });
     } catch (const UsageError&) {
@@ -66,8 +66,9 @@ class Inspection {
   }
 
   Seen check(const FoundFile& file) {
-    return look(file,
-                [&](Clip& clip, Rig& /*rig*/) { clip.warnings = corpus_.representation->extract(clip).warnings; });
+    return look(file, [&](Clip& clip, Rig& /*rig*/) {
+      clip.warnings = corpus_.representation.features->extract(clip).warnings;
+    });
   }
 
   /// Returns the signature of the rig that most clips have; of the earliest, if several do.
@@ -93,9 +94,8 @@ class Inspection {
         result_.problems.push_back(seen[i].problem);
         continue;
       }
-      for (const std::string& warning : seen[i].warnings) notes.warn(concat(files[i].path, ": ", warning));
-      const double rate =
-          seen[i].frame_time > 0 ? snapped_fps(seen[i].frame_time) : corpus_.representation->source_fps();
+      for (const Warning& warning : seen[i].warnings) notes.warn(concat(files[i].path, ": ", warning.text));
+      const double rate = seen[i].frame_time > 0 ? snapped_fps(seen[i].frame_time) : corpus_.representation.source.fps;
       ++result_.clips;
       ++result_.clips_at_rate[rate];
       result_.frames += seen[i].frames;

@@ -1,69 +1,89 @@
 #include "clips/representation.h"
 
 #include "base/json.h"
-#include "clips/array_representation.h"
-#include "clips/axis_angle_representation.h"
-#include "clips/humanml_representation.h"
-#include "clips/mesh_representation.h"
-#include "clips/skeleton_representation.h"
+#include "clips/corrections/pose_chart.h"
+#include "clips/features/axis_angle_features.h"
 
 namespace kinetok {
 
-namespace {
-
-// Bins of the tails: each is 1% wider than the one before.
-constexpr double kLeastDistance = 1e-9;
-constexpr double kBinsPerE = 100;
-
-}  // namespace
-
-void Errors::add_to_tail(const std::string& name, double distance) {
-  const double clamped = std::isnan(distance) ? 1e30 : std::clamp(distance, kLeastDistance, 1e30);
-  const auto bin = static_cast<size_t>(std::log(clamped / kLeastDistance) * kBinsPerE);
-  std::vector<int64_t>& counts = tails[name];
-  if (bin >= counts.size()) counts.resize(bin + 1);
-  ++counts[bin];
+Representation array_representation(ArrayLayout layout, const Measure& measure) {
+  if (measure.unit_mm) layout.unit_mm = measure.unit_mm;
+  const auto features = std::make_shared<ArrayFeatures>(layout);
+  const int64_t point_width = layout.has_points() ? layout.frame_shape[1] : 1;
+  const double unit = layout.has_points() ? layout.unit_mm.value_or(1) : 1;
+  const auto chart = [=](const Framing& /*framing*/, std::span<const float> reference) {
+    return std::make_unique<ValueChart>(reference, point_width, unit);
+  };
+  return {features,
+          layout.humanml ? humanml_metric(layout) : point_metric(layout),
+          {chart},
+          {".npy", clip_extensions(ClipFamily::kArray), layout.source_fps, layout.key, layout.data_format},
+          &features->layout()};
 }
 
-double Errors::quantile(const std::string& name, double share) const {
-  const std::vector<int64_t>& counts = tails.at(name);
-  double wanted = share * std::accumulate(counts.begin(), counts.end(), 0.0);
-  size_t bin = 0;
-  while (bin + 1 < counts.size() && (wanted -= static_cast<double>(counts[bin])) > 0) ++bin;
-  return bin == 0 ? 0 : kLeastDistance * std::exp((static_cast<double>(bin) + 0.5) / kBinsPerE);
+Representation mesh_representation(MeshLayout layout, const Measure& measure) {
+  if (measure.unit_mm) layout.unit_mm = measure.unit_mm;
+  const auto features = std::make_shared<MeshFeatures>(std::move(layout));
+  const MeshLayout* own = &features->layout();
+  const auto chart = [=](const Framing& /*framing*/, std::span<const float> /*reference*/) {
+    return std::make_unique<ValueChart>(own->mean, 3, own->unit_mm.value_or(1), &features->basis().shapes);
+  };
+  return {features,
+          point_metric({.frame_shape = {std::ssize(own->mean) / 3, 3}, .unit_mm = own->unit_mm}),
+          {chart},
+          {own->extension, clip_extensions(ClipFamily::kMesh), own->fps},
+          own};
 }
 
-Errors& Errors::operator+=(const Errors& other) {
-  if (other.frames == 0) return *this;
-  frames += other.frames;
-  const double share = static_cast<double>(other.frames) / static_cast<double>(frames);
-  for (const auto& [name, value] : other.means) means[name] += (value - means[name]) * share;
-  for (const auto& [name, value] : other.maxima) maxima[name] = std::max(maxima[name], value);
-  for (const auto& [name, counts] : other.tails) {
-    std::vector<int64_t>& own = tails[name];
-    own.resize(std::max(own.size(), counts.size()));
-    std::transform(counts.begin(), counts.end(), own.begin(), own.begin(), std::plus());
+Representation skeleton_representation(const PoseLayout& layout, const Measure& measure) {
+  const auto features = std::make_shared<SkeletonFeatures>(layout);
+  const double unit_mm = measure.unit_mm.value_or(layout.conventions.unit_mm);
+  Corrections corrections{[=](const Framing& framing, std::span<const float> reference) {
+    const PoseLayout& own = features->layout();
+    return std::make_unique<PoseChart>(own, framing.body ? *framing.body : own.body, reference, unit_mm);
+  }};
+  if (!layout.unit_trusted && !measure.unit_mm) {
+    corrections.refusal = concat("--max_error is in millimetres, and the model's unit_mm (", unit_mm,
+                                 ") is a guess that fits no usual unit; give --unit_mm");
   }
-  return *this;
+  return {features,
+          skeleton_metric(layout, unit_mm),
+          corrections,
+          {".bvh", clip_extensions(ClipFamily::kSkeletal), layout.fps},
+          &features->layout()};
 }
 
-Clip Representation::blank(const Framing& framing) const {
-  const std::vector<int64_t> counts = feature_counts(framing);
-  const Array<float> frames({std::accumulate(counts.begin(), counts.end(), int64_t{0}), features()});
-  return restore(frames, framing, integrate(root_steps(frames), {}));
+Representation axis_angle_representation(const PoseLayout& layout, bool measured, const Measure& measure) {
+  const double unit_mm = measure.unit_mm.value_or(layout.conventions.unit_mm);
+  const int64_t joints = std::ssize(layout.body.skeleton);
+  Skeleton rig = measured ? layout.body.skeleton : Skeleton();
+  if (!measure.skeleton.empty()) rig = axis_angle_rig(joints, unit_mm, measure.skeleton);
+  const auto features = std::make_shared<AxisAngleFeatures>(layout, !rig.empty());
+  Corrections corrections{[=](const Framing& framing, std::span<const float> reference) {
+    return axis_angle_chart(features->layout(), framing, reference, unit_mm);
+  }};
+  if (rig.empty())
+    corrections.refusal = "--max_error is in millimetres, and needs a model that was trained with --skeleton";
+  return {features,
+          rig.empty() ? rotation_metric(joints, unit_mm) : skeleton_metric(layout, unit_mm, rig),
+          corrections,
+          {".npz", {".npz"}, layout.fps},
+          &features->layout()};
 }
 
-std::shared_ptr<const Representation> representation_from_json(const Json& json) {
-  return reading_json("the representation", [&]() -> std::shared_ptr<const Representation> {
+Representation representation_from_json(const Json& json, const Measure& measure) {
+  return reading_json("the representation", [&] {
     const auto kind = json.at("kind").get<std::string>();
-    if (kind == SkeletonRepresentation::kKind) return std::make_shared<SkeletonRepresentation>(layout_from_json(json));
-    if (kind == ArrayRepresentation::kKind) return std::make_shared<ArrayRepresentation>(array_layout_from_json(json));
-    if (kind == HumanMlRepresentation::kKind)
-      return std::make_shared<HumanMlRepresentation>(array_layout_from_json(json));
-    if (kind == MeshRepresentation::kKind) return std::make_shared<MeshRepresentation>(mesh_layout_from_json(json));
-    if (kind == AxisAngleRepresentation::kKind) {
-      return std::make_shared<AxisAngleRepresentation>(layout_from_json(json), json.at("measured").get<bool>());
+    if (kind == AxisAngleFeatures::kKind)
+      return axis_angle_representation(layout_from_json(json), json.at("measured").get<bool>(), measure);
+    if (!measure.skeleton.empty()) {
+      fail_usage("--skeleton is for AMASS-style poses, and the model is for ",
+                 representation_from_json(json).features->summary());
     }
+    if (kind == SkeletonFeatures::kKind) return skeleton_representation(layout_from_json(json), measure);
+    if (kind == MeshFeatures::kKind) return mesh_representation(mesh_layout_from_json(json), measure);
+    if (kind == ArrayFeatures::kKind || kind == ArrayFeatures::kHumanMlKind)
+      return array_representation(array_layout_from_json(json), measure);
     fail("the model is for clips of kind ", quote(kind), ", which this version of kinetok does not know");
   });
 }

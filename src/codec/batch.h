@@ -17,7 +17,7 @@ struct Job {
   FoundFile input;
   fs::path output;
   std::string error;  // names the file; empty while all is well
-  std::vector<std::string> warnings;
+  std::vector<Warning> warnings;
   int64_t frames = 0;  // of the clip, at its own rate
   double seconds = 0;
   Shape token_shape;

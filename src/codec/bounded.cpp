@@ -18,7 +18,7 @@ constexpr double kMarginRoundings = 2;
 /// What the tokens alone decode to. Without any, only its shape and skeleton mean something.
 Clip uncorrected(const Tokenizer& tokenizer, const Tokens& tokens, const Framing& framing) {
   if (tokens.size() > 0) return tokenizer.restore({{}, framing}, decode_segments(tokenizer, tokens, framing));
-  return tokenizer.representation->blank(framing);
+  return tokenizer.representation.features->blank(framing);
 }
 
 }  // namespace

@@ -15,8 +15,9 @@ Job run_one(const Tokenizer& tokenizer, const fs::path& input, const fs::path& o
   return job;
 }
 
-void pass_on(const std::vector<std::string>& lines, std::vector<std::string>* warnings) {
-  if (warnings != nullptr) warnings->insert(warnings->end(), lines.begin(), lines.end());
+void pass_on(const std::vector<Warning>& found, std::vector<std::string>* warnings) {
+  if (warnings == nullptr) return;
+  for (const Warning& warning : found) warnings->push_back(warning.text);
 }
 
 }  // namespace
@@ -27,7 +28,7 @@ Codec Codec::open(const fs::path& source, const OpenOptions& options) {
 
 const Model& Codec::model() const { return tokenizer_->model; }
 
-double Codec::fps() const { return tokenizer_->representation->fps(); }
+double Codec::fps() const { return tokenizer_->representation.features->fps(); }
 
 Tokens Codec::encode(const fs::path& clip, const EncodeOptions& options, std::vector<std::string>* warnings) const {
   Tokens tokens;
@@ -46,9 +47,12 @@ Tokens Codec::encode_array(Array<float> clip, const EncodeOptions& options, std:
 
 std::vector<std::string> Codec::encode(const fs::path& clip, const fs::path& output,
                                        const EncodeOptions& options) const {
-  return run_one(*tokenizer_, clip, output,
-                 [&](const Workers& workers, std::span<Job> jobs) { encode_files(workers, jobs, options); })
-      .warnings;
+  std::vector<std::string> warnings;
+  pass_on(run_one(*tokenizer_, clip, output,
+                  [&](const Workers& workers, std::span<Job> jobs) { encode_files(workers, jobs, options); })
+              .warnings,
+          &warnings);
+  return warnings;
 }
 
 void Codec::decode(const Tokens& tokens, const fs::path& output, const DecodeOptions& options) const {

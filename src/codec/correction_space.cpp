@@ -9,7 +9,8 @@
 namespace kinetok {
 
 CorrectionSpace::CorrectionSpace(const Tokenizer& tokenizer, const Framing& framing)
-    : chart_(tokenizer.representation->chart(framing, tokenizer.usual_frame())), weights_(chart_->weights()) {
+    : chart_(tokenizer.representation.corrections.chart(framing, tokenizer.usual_frame())),
+      weights_(chart_->weights()) {
   const int64_t width = std::ssize(weights_);
   if (framing.frames() > limits::kClipValues / width) fail(framing.frames(), " frames are too many to correct");
   const Array<float>& basis = Network::of(tokenizer.model)->correction_basis;

@@ -3,6 +3,7 @@
 #include <limits>
 
 #include "base/fail.h"
+#include "clips/features/skeleton_features.h"
 #include "codec/batch.h"
 #include "codec/segments.h"
 #include "formats/npy.h"
@@ -83,7 +84,7 @@ class Writer {
     const std::string extension = extension_of(job.output);
     // An archive of poses is a format of its own, and any other holds a plain array.
     const bool as_array =
-        extension == ".npy" || (extension == ".npz" && tokenizer_.representation->extension() != ".npz");
+        extension == ".npy" || (extension == ".npz" && tokenizer_.representation.source.extension != ".npz");
     if (options_.normalized && !as_array) fail("normalised features can only be written as .npy");
     std::vector<float> stacked;
     Shape shape;
@@ -105,7 +106,7 @@ class Writer {
     if (stacked.empty()) return;
     shape.insert(shape.begin(), std::ssize(parcel.clips));
     write_clip(job.output,
-               {.values = {shape, std::move(stacked)}, .container = {.key = tokenizer_.representation->key()}});
+               {.values = {shape, std::move(stacked)}, .container = {.key = tokenizer_.representation.source.key}});
   }
 
   Clip restore(Encoded& encoded, const Array<float>& decoded, bool as_array) const {
@@ -117,13 +118,13 @@ class Writer {
     }
     Clip clip;
     if (options_.normalized) {
-      clip = {decoded, 1 / tokenizer_.representation->fps()};
+      clip = {decoded, 1 / tokenizer_.representation.features->fps()};
       if (const int64_t items = std::ssize(encoded.framing.segments); encoded.framing.container.batched) {
         clip.values.reshape({items, clip.values.rows() / items, clip.values.row_size()});
       }
     } else {
       clip = tokenizer_.restore(encoded, decoded);
-      if (as_array) clip = tokenizer_.representation->as_array(std::move(clip));
+      if (as_array && clip.is<Skeleton>()) clip = world_positions(tokenizer_.pose_layout(), clip);
     }
     if (options_.frames > 0)
       clip.values = first_frames(clip.values, options_.frames, encoded.framing.container.batched);
@@ -142,7 +143,7 @@ void use_source_extensions(std::span<Job> jobs) {
   for_each_job(jobs, 1, [&](size_t i) {
     if (extension_of(jobs[i].input.path) == ".npy") return;
     const std::string extension = parse_ktk(MappedFile(jobs[i].input.path).bytes()).framing.container.extension;
-    if (std::ranges::count(clip_extensions(), extension) > 0) jobs[i].output.replace_extension(extension);
+    if (find_format(extension) != nullptr) jobs[i].output.replace_extension(extension);
   });
 }
 
@@ -170,7 +171,7 @@ void decode_tokens(const Workers& workers, const Tokens& tokens, const fs::path&
 }
 
 Array<float> decode_to_array(const Workers& workers, const Tokens& tokens, const DecodeOptions& options) {
-  if (options.positions && (options.normalized || workers.tokenizer.representation->extension() != ".bvh"))
+  if (options.positions && (options.normalized || workers.tokenizer.representation.source.extension != ".bvh"))
     fail_usage("positions are for a model trained on BVH, and do not go with normalized");
   Parcel parcel = unpack(workers.tokenizer, tokens);
   if (parcel.batched) fail("expected one clip's tokens, [steps, levels], found shape ", shape_text(tokens.shape()));

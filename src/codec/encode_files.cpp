@@ -1,8 +1,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "clips/array_file.h"
-#include "clips/array_representation.h"
+#include "clips/formats/array_file.h"
 #include "codec/batch.h"
 #include "codec/bounded.h"
 #include "codec/segments.h"
@@ -22,7 +21,8 @@ void drop_calibration(Extracted& clip) {
   if (clip.calibration == 0) return;
   clip.frames = clip.frames.slice(clip.calibration, clip.frames.rows());
   clip.warnings.push_back(
-      concat("left out a calibration pose of ", count_text(clip.framing.segments.front(), "frame")));
+      {Warning::Kind::kCalibrationPose,
+       concat("left out a calibration pose of ", count_text(clip.framing.segments.front(), "frame"))});
 }
 
 void check_bound(const Tokenizer& tokenizer, const EncodeOptions& options, bool bare) {
@@ -31,13 +31,13 @@ void check_bound(const Tokenizer& tokenizer, const EncodeOptions& options, bool 
     fail_usage("expected a positive --max_error, found ", options.max_error);
   if (bare || options.normalized)
     fail_usage("--max_error needs a .ktk file, made from clips and not with --normalized");
-  tokenizer.representation->check_unit();
+  if (const std::string& refusal = tokenizer.representation.corrections.refusal; !refusal.empty()) fail_usage(refusal);
 }
 
 /// Encodes a long `.npy` file piece by piece, so that only its tokens are held. Empty for any other input.
 std::optional<InFlight> tokenize_in_pieces(const Workers& workers, Job& job, const EncodeOptions& options) {
   constexpr int64_t kPieceValues = 1 << 17;
-  const auto* arrays = dynamic_cast<const ArrayRepresentation*>(workers.tokenizer.representation.get());
+  const auto* arrays = workers.tokenizer.representation.layout_if<ArrayLayout>();
   if (arrays == nullptr || options.max_error > 0 || !workers.engine.is_runtime() ||
       extension_of(job.input.path) != ".npy")
     return std::nullopt;
@@ -45,8 +45,7 @@ std::optional<InFlight> tokenize_in_pieces(const Workers& workers, Job& job, con
   if (!reader.can_read() || element_count(reader.shape()) <= kPieceValues || arrays->batch_size(reader.shape()) > 0) {
     return std::nullopt;
   }
-  const int64_t piece = std::max<int64_t>(1, kPieceValues / arrays->features() / arrays->layout().frame_step) *
-                        arrays->layout().frame_step;
+  const int64_t piece = std::max<int64_t>(1, kPieceValues / arrays->width() / arrays->frame_step) * arrays->frame_step;
   Encoder encoder(workers.tokenizer.model, {options.levels, workers.threads, options.normalized, options.beam});
   std::vector<int32_t> tokens;
   const auto keep = [&](std::span<const int32_t> part) { tokens.insert(tokens.end(), part.begin(), part.end()); };
@@ -73,11 +72,13 @@ std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, cons
   std::vector<InFlight> results(jobs.size());
 
   for_each_job(jobs, workers.threads, [&](size_t i) {
-    Clip clip = read_clip(jobs[i].input.path, {options.key, workers.tokenizer.representation->key()});
+    Clip clip =
+        read_clip(jobs[i].input.path, {options.key, workers.tokenizer.representation.source.key, jobs[i].input.clip});
     Extracted& extracted = results[i].extracted = workers.tokenizer.extract(clip, options.normalized);
     if (bare) drop_calibration(extracted);
     if (options.max_error > 0)
-      std::erase_if(extracted.warnings, [](const std::string& line) { return line.ends_with(kCannotRepresent); });
+      std::erase_if(extracted.warnings,
+                    [](const Warning& warning) { return warning.kind == Warning::Kind::kUnrepresentedMotion; });
     note_clip(extracted, jobs[i]);
     if (keep_sources || options.max_error > 0) results[i].source = std::move(clip);
   });
@@ -89,7 +90,7 @@ std::vector<InFlight> tokenize(const Workers& workers, std::span<Job> jobs, cons
     // Bare tokens cannot say where a jump is, so they are one stream.
     frames.push_back({&clip.frames, bare && !clip.framing.container.batched
                                         ? std::vector{clip.frames.rows()}
-                                        : workers.tokenizer.representation->feature_counts(clip.framing)});
+                                        : workers.tokenizer.representation.features->feature_counts(clip.framing)});
   }
   std::vector<Tokens> tokens =
       encode_segments(workers.engine, frames, {levels, workers.threads, options.normalized, options.beam});
@@ -108,8 +109,11 @@ InFlight tokenize_array(const Workers& workers, Array<float> values, const Encod
   const Tokenizer& tokenizer = workers.tokenizer;
   check_bound(tokenizer, options, /*bare=*/true);
   check_frames(values);
-  Clip clip = options.normalized ? Clip{} : tokenizer.representation->blank({{1}, 1 / tokenizer.representation->fps()});
-  if ((!clip.skeleton.empty() || clip.axis_angle) && values.shape() != Shape{values.rows(), clip.values.row_size()})
+  Clip clip = options.normalized
+                  ? Clip{}
+                  : tokenizer.representation.features->blank({{1}, 1 / tokenizer.representation.features->fps()});
+  if ((clip.is<Skeleton>() || clip.is<AxisAnglePoses>()) &&
+      values.shape() != Shape{values.rows(), clip.values.row_size()})
     fail("expected poses of shape [frames, ", clip.values.row_size(), "], found ", shape_text(values.shape()));
   clip.values = std::move(values);
   InFlight done{.extracted = tokenizer.extract(clip, options.normalized)};

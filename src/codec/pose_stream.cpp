@@ -5,7 +5,6 @@
 
 #include "base/fail.h"
 #include "base/limits.h"
-#include "clips/skeleton_representation.h"
 #include "codec/tokenizer.h"
 #include "kinetok/runtime/stream.h"
 #include "motion/pose_features.h"
@@ -17,7 +16,7 @@ namespace kinetok {
 struct Performer {
   Performer(const Codec& codec, const PoseStreamOptions& options)
       : tokenizer(Tokenizer::of(codec)),
-        layout(tokenizer->skeletons().layout()),
+        layout(tokenizer->pose_layout()),
         body(options.skeleton.empty() ? layout.body : tokenizer->read_body(options.skeleton)),
         fps(options.fps == 0 ? layout.fps : snapped_fps(1 / options.fps)) {
     if (std::isnan(fps) || fps < limits::kMinFps || fps > limits::kMaxFps) {

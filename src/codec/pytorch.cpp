@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/limits.h"
-#include "clips/array_representation.h"
+#include "clips/features/array_features.h"
 #include "clips/statistics.h"
 #include "formats/pth.h"
 #include "graph/temporal_vertex.h"
@@ -129,7 +129,7 @@ Json foreign_description(const Json& args) {
   description.update({{"task", "codec"},
                       {"arch", "temporal_vertex"},
                       {"features", sizes.features},
-                      {"representation", ArrayRepresentation(layout).to_json()},
+                      {"representation", ArrayFeatures(layout).to_json()},
                       {"config", args},
                       {"foreign", true}});
   return description;

@@ -59,7 +59,7 @@ std::vector<Array<float>> decode_segments(const Tokenizer& tokenizer, Engine& en
   std::span<Array<float>> left = decoded;
   std::vector<Array<float>> results;
   for (const SegmentedTokens& clip : clips)
-    results.push_back(take_joined(left, tokenizer.representation->feature_counts(*clip.framing)));
+    results.push_back(take_joined(left, tokenizer.representation.features->feature_counts(*clip.framing)));
   return results;
 }
 

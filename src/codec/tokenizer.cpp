@@ -6,8 +6,7 @@
 #include "base/hash.h"
 #include "base/limits.h"
 #include "bitstream/root_track.h"
-#include "clips/array_representation.h"
-#include "clips/skeleton_representation.h"
+#include "clips/features/skeleton_features.h"
 #include "codec/bounded.h"
 #include "codec/open.h"
 #include "runtime/network.h"
@@ -43,11 +42,11 @@ Tokens first_levels(const Tokens& tokens, int64_t levels) {
   return kept;
 }
 
-Tokenizer Tokenizer::from(const ModelFile& file) {
+Tokenizer Tokenizer::from(const ModelFile& file, const Measure& measure) {
   Tokenizer tokenizer{Network::build(file)};
-  tokenizer.representation = representation_from_json(file.description.at("representation"));
-  if (tokenizer.representation->features() != tokenizer.model.info().features) {
-    fail("the representation has ", tokenizer.representation->features(), " features, and the network ",
+  tokenizer.representation = representation_from_json(file.description.at("representation"), measure);
+  if (tokenizer.representation.features->width() != tokenizer.model.info().features) {
+    fail("the representation has ", tokenizer.representation.features->width(), " features, and the network ",
          tokenizer.model.info().features);
   }
   return tokenizer;
@@ -57,26 +56,27 @@ Tokenizer Tokenizer::open(const fs::path& source, const OpenOptions& options) {
   if (!std::isfinite(options.unit_mm) || options.unit_mm < 0)
     fail_usage("expected a positive unit_mm, found ", options.unit_mm);
   const ModelFile file = open_model_file(source, options);
-  Tokenizer tokenizer = in_file(source, [&] { return from(file); });
-  if (options.unit_mm > 0) tokenizer.representation = tokenizer.representation->with_unit(options.unit_mm);
-  return tokenizer;
+  Measure measure;
+  if (options.unit_mm > 0) measure.unit_mm = options.unit_mm;
+  return in_file(source, [&] { return from(file, measure); });
 }
 
 Extracted Tokenizer::extract(const Clip& clip, bool normalized) const {
-  if (!normalized) return representation->extract(clip);
-  Extracted extracted = ArrayRepresentation({{representation->features()}}).extract(clip);
-  extracted.framing.frame_time = 1 / representation->fps();
+  if (!normalized) return representation.features->extract(clip);
+  Extracted extracted = ArrayFeatures({{representation.features->width()}}).extract(clip);
+  extracted.framing.frame_time = 1 / representation.features->fps();
   return extracted;
 }
 
 std::string Tokenizer::root_track(const Extracted& clip, const Array<float>& decoded, double bits_per_second) const {
   if (clip.root.empty() || bits_per_second <= 0) return {};
-  return encode_root_track(clip.root, representation->root_steps(decoded), representation->feature_counts(clip.framing),
+  return encode_root_track(clip.root, representation.features->root_steps(decoded),
+                           representation.features->feature_counts(clip.framing),
                            bits_per_second * clip.framing.seconds());
 }
 
 std::vector<int64_t> Tokenizer::step_counts(const Framing& framing) const {
-  std::vector<int64_t> counts = representation->feature_counts(framing);
+  std::vector<int64_t> counts = representation.features->feature_counts(framing);
   for (int64_t& count : counts) count = (count + model.info().stride - 1) / model.info().stride;
   return counts;
 }
@@ -100,23 +100,23 @@ Encoded Tokenizer::accept(Ktk ktk) const {
   if (container.batched && std::ranges::count(segments, segments.front()) != std::ssize(segments)) {
     fail("the clips of its batch differ in length");
   }
-  if (container.batched && dynamic_cast<const ArrayRepresentation*>(representation.get()) == nullptr) {
+  if (container.batched && representation.layout_if<ArrayLayout>() == nullptr) {
     fail("it holds a batch, which only a model for plain arrays can decode");
   }
-  if (ktk.framing.body) name_joints(skeletons().layout().body.skeleton, ktk.framing.body->skeleton);
+  if (ktk.framing.body) name_joints(pose_layout().body.skeleton, ktk.framing.body->skeleton);
   return {std::move(ktk.tokens), std::move(ktk.framing), std::move(ktk.root_track), std::move(ktk.correction)};
 }
 
 Encoded Tokenizer::accept(Tokens tokens) const {
   check_tokens(model, tokens);
   const int64_t frames = tokens.rows() * model.info().stride;
-  return {std::move(tokens), {{frames}, 1 / representation->fps()}};
+  return {std::move(tokens), {{frames}, 1 / representation.features->fps()}};
 }
 
 Clip Tokenizer::restore(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts) const {
   if (!encoded.correction.empty()) return decode_bounded(*this, encoded);
-  const std::vector<RootStep> steps = representation->root_steps(decoded);
-  const std::vector<int64_t> counts = representation->feature_counts(encoded.framing);
+  const std::vector<RootStep> steps = representation.features->root_steps(decoded);
+  const std::vector<int64_t> counts = representation.features->feature_counts(encoded.framing);
   RootPath path;
   if (!steps.empty() && !encoded.root_track.empty()) {
     path = decode_root_track(encoded.root_track, steps, counts);
@@ -128,7 +128,7 @@ Clip Tokenizer::restore(const Encoded& encoded, const Array<float>& decoded, con
       path.insert(path.end(), part.begin(), part.end());
     }
   }
-  return representation->restore(decoded, encoded.framing, path);
+  return representation.features->restore(decoded, encoded.framing, path);
 }
 
 std::vector<float> Tokenizer::usual_frame() const {
@@ -137,19 +137,22 @@ std::vector<float> Tokenizer::usual_frame() const {
   return frame;
 }
 
-const SkeletonRepresentation& Tokenizer::skeletons() const {
-  const auto* found = dynamic_cast<const SkeletonRepresentation*>(representation.get());
+const PoseLayout& Tokenizer::pose_layout() const {
+  const auto* found = representation.layout_if<PoseLayout>();
   if (found == nullptr)
-    fail("this needs a model trained on BVH clips, and the model is for ", representation->summary());
+    fail("this needs a model trained on BVH clips, and the model is for ", representation.features->summary());
   return *found;
 }
 
 Body Tokenizer::read_body(const fs::path& clip) const {
-  return in_file(clip, [&] { return skeletons().body_of(read_clip(clip)); });
+  return in_file(clip, [&] {
+    const PoseLayout& layout = pose_layout();
+    return body_of(layout, read_clip(clip));
+  });
 }
 
 std::string Tokenizer::preprocessing() const {
-  return concat(representation->summary(),
+  return concat(representation.features->summary(),
                 model.info().has_statistics ? "; the model's mean and scale" : "; no statistics");
 }
 

@@ -11,7 +11,6 @@
 namespace kinetok {
 
 struct ModelFile;
-class SkeletonRepresentation;
 
 /// Tokens on their way back to a clip.
 struct Encoded {
@@ -26,9 +25,9 @@ Tokens first_levels(const Tokens& tokens, int64_t levels);
 /// What is behind a `Codec`: the steps before and after the network, one clip at a time.
 struct Tokenizer {
   Model model;
-  std::shared_ptr<const Representation> representation;
+  Representation representation;
 
-  static Tokenizer from(const ModelFile& file);
+  static Tokenizer from(const ModelFile& file, const Measure& measure = {});
   static Tokenizer open(const fs::path& source, const OpenOptions& options = {});
   static const std::shared_ptr<const Tokenizer>& of(const Codec& codec) { return codec.tokenizer_; }
 
@@ -50,14 +49,14 @@ struct Tokenizer {
   /// The mean feature frame, or zeros if the model has no statistics.
   std::vector<float> usual_frame() const;
 
-  /// Throws unless the model was trained on BVH.
-  const SkeletonRepresentation& skeletons() const;
+  /// Throws unless the model was trained on skeletal clips.
+  const PoseLayout& pose_layout() const;
   /// The body of a BVH file.
   Body read_body(const fs::path& clip) const;
 
   /// What is applied to a clip before the network sees it, for people.
   std::string preprocessing() const;
-  double steps_per_second() const { return representation->fps() / static_cast<double>(model.info().stride); }
+  double steps_per_second() const { return representation.features->fps() / static_cast<double>(model.info().stride); }
   /// Of fixed-length tokens, with the first `levels` levels.
   double bits_per_second(int64_t levels) const;
 };

@@ -100,18 +100,18 @@ class BvhReader {
     return name;
   }
 
-  Offset offset() {
-    Offset values{};
+  BvhOffset offset() {
+    BvhOffset values{};
     for (float& value : values) value = static_cast<float>(number("OFFSET"));
     return values;
   }
 
-  std::vector<Channel> channels() {
-    std::vector<Channel> list;
-    for (int64_t count = whole_number("the number of channels", kChannelNames.size()); count > 0; --count) {
-      const auto* name = std::ranges::find_if(kChannelNames, [&](std::string_view known) { return accept(known); });
-      if (name == kChannelNames.end()) fail_expecting("a position or rotation channel");
-      const auto channel = static_cast<Channel>(name - kChannelNames.begin());
+  std::vector<BvhChannel> channels() {
+    std::vector<BvhChannel> list;
+    for (int64_t count = whole_number("the number of channels", kBvhChannels.size()); count > 0; --count) {
+      const auto* name = std::ranges::find_if(kBvhChannels, [&](std::string_view known) { return accept(known); });
+      if (name == kBvhChannels.end()) fail_expecting("a position or rotation channel");
+      const auto channel = static_cast<BvhChannel>(name - kBvhChannels.begin());
       if (std::ranges::count(list, channel) > 0) fail_here("the joint lists ", *name, " twice");
       list.push_back(channel);
     }
@@ -119,7 +119,7 @@ class BvhReader {
   }
 
   void read_joint(int parent, int depth) {
-    Skeleton& joints = bvh_.skeleton;
+    std::vector<BvhJoint>& joints = bvh_.joints;
     if (depth > limits::kNesting) fail_here("joints are nested more than ", limits::kNesting, " deep");
     if (std::ssize(joints) == limits::kJoints) fail_here("there are more than ", limits::kJoints, " joints");
     const int index = static_cast<int>(joints.size());
@@ -171,7 +171,8 @@ class BvhReader {
   }
 
   void read_frames(int64_t declared) {
-    const int64_t width = channel_count(bvh_.skeleton);
+    int64_t width = 0;
+    for (const BvhJoint& joint : bvh_.joints) width += std::ssize(joint.channels);
     if (width == 0) fail("the hierarchy has no channels");
     std::vector<float> values;
     values.reserve(std::min<size_t>(declared * width, (text_.size() - position_) / 2));

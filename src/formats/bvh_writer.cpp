@@ -19,25 +19,24 @@ void append_number(std::string& text, T value) {
   text.append(buffer.data(), write_number(buffer.data(), buffer.size(), value));
 }
 
-void append_offset(std::string& text, const std::string& indent, const Offset& offset) {
+void append_offset(std::string& text, const std::string& indent, const BvhOffset& offset) {
   text += indent + "OFFSET";
   for (const float value : offset) append_number(text += ' ', value);
   text += '\n';
 }
 
 /// Writes joint `index` with everything under it, and returns the index of the first joint that is not.
-int append_joint(std::string& text, const Skeleton& skeleton, int index, const std::string& indent) {
-  const Joint& joint = skeleton[index];
+int append_joint(std::string& text, const std::vector<BvhJoint>& joints, int index, const std::string& indent) {
+  const BvhJoint& joint = joints[index];
   const std::string inner = indent + '\t';
   text += concat(indent, joint.parent < 0 ? "ROOT " : "JOINT ", joint.name, "\n", indent, "{\n");
   append_offset(text, inner, joint.offset);
   text += concat(inner, "CHANNELS ", joint.channels.size());
-  for (const Channel channel : joint.channels) text += concat(" ", name_of(channel));
+  for (const BvhChannel channel : joint.channels) text += concat(" ", kBvhChannels[channel]);
   text += '\n';
   int next = index + 1;
-  while (next < std::ssize(skeleton) && skeleton[next].parent == index)
-    next = append_joint(text, skeleton, next, inner);
-  for (const Offset& end_site : joint.end_sites) {
+  while (next < std::ssize(joints) && joints[next].parent == index) next = append_joint(text, joints, next, inner);
+  for (const BvhOffset& end_site : joint.end_sites) {
     text += concat(inner, "End Site\n", inner, "{\n");
     append_offset(text, inner + '\t', end_site);
     text += inner + "}\n";
@@ -48,9 +47,9 @@ int append_joint(std::string& text, const Skeleton& skeleton, int index, const s
 
 }  // namespace
 
-std::string bvh_text(const Skeleton& skeleton, double frame_time, const Array<float>& frames) {
+std::string bvh_text(const std::vector<BvhJoint>& joints, double frame_time, const Array<float>& frames) {
   std::string text = "HIERARCHY\n";
-  for (int next = 0; next < std::ssize(skeleton);) next = append_joint(text, skeleton, next, "");
+  for (int next = 0; next < std::ssize(joints);) next = append_joint(text, joints, next, "");
   text += concat("MOTION\nFrames: ", frames.rows(), "\nFrame Time: ");
   append_number(text, frame_time);
   text += '\n';

@@ -1,5 +1,5 @@
 kinetok_module(motion
   SOURCES
-    conventions.cpp euler.cpp heading.cpp jumps.cpp mirror.cpp pose.cpp pose_error.cpp pose_features.cpp
-    pose_layout.cpp resampler.cpp rig_survey.cpp root_path.cpp sensitivity.cpp synthetic.cpp
-  USES base formats kernels)
+    animation.cpp conventions.cpp euler.cpp heading.cpp jumps.cpp mirror.cpp pose.cpp pose_error.cpp
+    pose_features.cpp pose_layout.cpp resampler.cpp rig_survey.cpp root_path.cpp sensitivity.cpp synthetic.cpp
+  USES base kernels)

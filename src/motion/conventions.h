@@ -9,7 +9,7 @@
 
 namespace kinetok {
 
-/// What a BVH file means but does not say.
+/// What a skeletal clip means but does not say.
 struct Conventions {
   double unit_mm = 1;
   int up_axis = 1;

@@ -7,7 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "formats/bvh.h"
+#include "kinetok/base/array.h"
+#include "motion/skeleton.h"
 
 namespace kinetok {
 

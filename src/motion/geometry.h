@@ -8,6 +8,7 @@ namespace kinetok {
 
 constexpr double kPi = std::numbers::pi;
 constexpr double kRadiansPerDegree = kPi / 180;
+constexpr double kMmPerMetre = 1000;
 
 /// The same angle in [-pi, pi].
 inline double wrap_angle(double radians) { return radians - 2 * kPi * std::rint(radians * (0.5 / kPi)); }
@@ -24,6 +25,7 @@ struct Vec3 {
 
   double& operator[](int index) { return at[index]; }
   double operator[](int index) const { return at[index]; }
+  bool operator==(const Vec3&) const = default;
 };
 
 inline Vec3 operator+(const Vec3& a, const Vec3& b) { return {{a[0] + b[0], a[1] + b[1], a[2] + b[2]}}; }
@@ -55,6 +57,7 @@ struct Quat {
   /// The rotation that takes the x and y axes to the orthonormal vectors `x` and `y`.
   static Quat from_axes(const Vec3& x, const Vec3& y);
 
+  bool operator==(const Quat&) const = default;
   Quat inverse() const { return {w, v * -1}; }
   [[gnu::always_inline]] Vec3 rotate(const Vec3& point) const {
     const Vec3 twice = cross(v, point) * 2;

@@ -3,15 +3,15 @@
 #include <span>
 #include <vector>
 
-#include "formats/bvh.h"
-#include "motion/geometry.h"
+#include "kinetok/base/array.h"
+#include "motion/skeleton.h"
 
 namespace kinetok {
 
 /// One transform for each joint: relative to its parent, or to the world after `to_world`.
 using Pose = std::vector<Transform>;
 
-/// What a joint's position channels do to its OFFSET.
+/// What a joint's position channels do to its offset.
 enum class PositionChannels : uint8_t { kReplace, kAdd };
 
 /// How far off each joint the points lie that make its twist count in errors and weights.

@@ -6,7 +6,7 @@ namespace kinetok {
 
 /// Distances between two poses of one rig, in millimetres.
 struct PoseError {
-  double global_mean = 0;  // joints, in world space
+  double global_mean = 0;  // MPJPE in world space
   double global_max = 0;
   double aligned_mean = 0;  // with the root's translation removed
   double local_mean = 0;    // with its heading removed too

@@ -29,7 +29,8 @@ struct JointPart {
 };
 
 /// How poses of one rig become feature frames. A frame is: the root's turn (radians), its move over the ground (two
-/// values) and its height (mm); six values for each of `rotations`; three (mm from OFFSET) for each of `translations`.
+/// values) and its height (mm); six values for each of `rotations`; three (mm from the offset) for each of
+/// `translations`.
 struct PoseLayout {
   static constexpr int64_t kRootFeatures = 4;
 

@@ -91,7 +91,7 @@ std::vector<JointPart> find_parts(const Skeleton& skeleton, const std::vector<st
   return parts;
 }
 
-Array<float> feature_leverage(const PoseLayout& layout, std::span<const float> frame) {
+Array<float> feature_jacobian(const PoseLayout& layout, std::span<const float> frame) {
   const Skeleton& skeleton = layout.body.skeleton;
   const double unit_mm = layout.conventions.unit_mm;
   const PoseBuilder builder(layout, layout.body);

@@ -18,9 +18,10 @@ double drift_frames(double fps);
 /// `|` separates alternatives.
 std::vector<JointPart> find_parts(const Skeleton& skeleton, const std::vector<std::string>& patterns);
 
-/// [features, any], such that the length of a small error in the features of `frame`, times this, is the RMS distance
-/// that it moves the body's points, weighted by `joint_weights`. The root's velocities count for one frame.
-Array<float> feature_leverage(const PoseLayout& layout, std::span<const float> frame);
+/// The Jacobian of the body's points at `frame`, [features, any]. The length of a small error in the features, times
+/// this, is the RMS distance that the points move, weighted by `joint_weights`. The root's velocities count for one
+/// frame.
+Array<float> feature_jacobian(const PoseLayout& layout, std::span<const float> frame);
 
 /// Settles `layout.rotations` and `layout.sensitivity` from what each joint carries in real poses.
 void fit_sensitivity(std::span<const ClipSample> samples, const JointWeights& joint_weights, PoseLayout& layout);

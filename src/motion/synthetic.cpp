@@ -113,7 +113,7 @@ void pose_limbs(const Style& style, double seconds, double phase, double swing, 
 
 }  // namespace
 
-Bvh synthetic_clip(Activity activity, uint64_t seed, int64_t frames) {
+BakedAnimation synthetic_clip(Activity activity, uint64_t seed, int64_t frames) {
   uint64_t draws = 0;
   auto draw = [&](double least, double most) { return least + (most - least) * random_unit({seed, draws++}); };
   const double size = std::round(draw(90, 110)) / 100;
@@ -122,7 +122,7 @@ Bvh synthetic_clip(Activity activity, uint64_t seed, int64_t frames) {
   double phase = draw(0, 2 * kPi);
   Vec3 place{{draw(-200, 200), 0, draw(-200, 200)}};
 
-  Bvh clip{humanoid(static_cast<float>(size)), 0.0333333, {}};
+  BakedAnimation clip{humanoid(static_cast<float>(size)), 0.0333333, {}};
   std::vector<float> channels(channel_count(clip.skeleton));
   clip.frames = Array<float>({frames, std::ssize(channels)});
   Pose pose;

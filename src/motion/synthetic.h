@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "formats/bvh.h"
+#include "motion/animation.h"
 
 namespace kinetok {
 
@@ -14,6 +14,6 @@ constexpr std::array<std::string_view, 4> kActivityNames{"walk", "run", "turn", 
 
 /// A made-up clip on a 19-joint humanoid: centimetres, Y up, 30 frames a second. The seed picks the performer's size,
 /// pace, style, starting place and route.
-Bvh synthetic_clip(Activity activity, uint64_t seed, int64_t frames);
+BakedAnimation synthetic_clip(Activity activity, uint64_t seed, int64_t frames);
 
 }  // namespace kinetok

@@ -21,7 +21,7 @@ std::string ranking_error(const Json& errors) {
 /// The token steps that `frames` lie in, each once, and for each frame its place among them.
 Json tokens_under(const Tokenizer& tokenizer, const InFlight& clip, std::span<const int64_t> frames) {
   const std::vector<int64_t>& segments = clip.extracted.framing.segments;
-  const std::vector<int64_t> counts = tokenizer.representation->feature_counts(clip.extracted.framing);
+  const std::vector<int64_t> counts = tokenizer.representation.features->feature_counts(clip.extracted.framing);
   const std::vector<int64_t> step_counts = tokenizer.step_counts(clip.extracted.framing);
   std::vector<int64_t> steps;
   std::vector<size_t> columns;
@@ -36,7 +36,7 @@ Json tokens_under(const Tokenizer& tokenizer, const InFlight& clip, std::span<co
     }
     const double seconds = static_cast<double>(frame - frames_before) * clip.extracted.framing.frame_time;
     const int64_t feature =
-        std::min<int64_t>(std::llround(seconds * tokenizer.representation->fps()), counts[segment] - 1);
+        std::min<int64_t>(std::llround(seconds * tokenizer.representation.features->fps()), counts[segment] - 1);
     const int64_t step = steps_before + feature / tokenizer.model.info().stride;
     if (steps.empty() || steps.back() != step) {
       steps.push_back(step);
@@ -64,7 +64,7 @@ Json clip_playback(const Workers& workers, const FoundFile& file, const EncodeOp
     return tokenizer.restore({{}, framing}, decoded, clip.extracted.root);
   };
 
-  const Drawing drawing = drawing_of(*tokenizer.representation, clip.source, unit_mm);
+  const Drawing drawing = drawing_of(tokenizer.representation, clip.source, unit_mm);
   const Clip whole = alone(clip.decoded);
   const std::vector<int64_t> frames =
       choose_frames([&](std::span<const int64_t> some) { return drawing.points(clip.source, some); },
@@ -126,7 +126,7 @@ Json clip_page(const Workers& workers, std::span<const Job> jobs, const EncodeOp
     return clip_playback(workers, *files[index], options, evaluation["curve"], unit_mm, bytes);
   };
   const auto fact = [](const std::string& label, const Json& value) { return Json::array({label, value}); };
-  Json notes = Json::array({workers.tokenizer.representation->summary()});
+  Json notes = Json::array({workers.tokenizer.representation.features->summary()});
   if (const int64_t failed = std::ssize(jobs) - std::ssize(files); failed > 0)
     notes.push_back(concat("Left out: ", count_text(failed, "file"), " that could not be used."));
   return {{"facts", Json::array({fact(measure, tokens[error]), fact("bit/s as tokens", tokens["bits_per_second"]),

@@ -1,7 +1,6 @@
 #include "report/drawing.h"
 
-#include "clips/axis_angle_representation.h"
-#include "clips/mesh_representation.h"
+#include "clips/features/axis_angle_features.h"
 #include "report/page.h"
 #include "report/simplify.h"
 
@@ -11,12 +10,11 @@ namespace {
 constexpr int64_t kMostDrawnPoints = 1000;
 
 /// Joints, and then End Sites.
-Drawing skeleton_drawing(const SkeletonRepresentation& representation, const Clip& original,
-                         std::optional<double> unit_mm) {
-  const Conventions& conventions = representation.layout().conventions;
-  const Skeleton& rig = original.axis_angle ? representation.layout().body.skeleton : original.skeleton;
+Drawing draw(const PoseLayout& model, const Clip& original, std::optional<double> unit_mm) {
+  const Conventions& conventions = model.conventions;
+  const Skeleton& rig = original.is<AxisAnglePoses>() ? model.body.skeleton : original.skeleton();
   Json layout{{"kind", "skeleton"},
-              {"unit", original.axis_angle ? "mm on the model's rig" : "mm"},
+              {"unit", original.is<AxisAnglePoses>() ? "mm on the model's rig" : "mm"},
               {"of", rig.size()},
               {"up", conventions.up_axis},
               {"root", conventions.root_joint},
@@ -30,21 +28,21 @@ Drawing skeleton_drawing(const SkeletonRepresentation& representation, const Cli
     if (!rig[joint].end_sites.empty()) layout["edges"].push_back({joint, count++});
   }
   const double unit = unit_mm.value_or(conventions.unit_mm);
-  return {layout, [&representation, rig, count, unit](const Clip& given, std::span<const int64_t> frames) {
-            const Clip rigged = given.axis_angle ? on_rig(given, rig, representation.fps()) : Clip();
-            const Clip& clip = given.axis_angle ? rigged : given;
+  return {layout, [&model, rig, count, unit](const Clip& given, std::span<const int64_t> frames) {
+            const Clip rigged = given.is<AxisAnglePoses>() ? on_rig(given, rig, model.fps) : Clip();
+            const Clip& clip = given.is<AxisAnglePoses>() ? rigged : given;
             Array<float> points({std::ssize(frames), count, 3});
             float* out = points.data();
             const auto add = [&](const Vec3& point) {
               for (const double value : point.at) *out++ = static_cast<float>(value * unit);
             };
             for (const int64_t frame : frames) {
-              const Pose pose = world_pose(clip.skeleton, representation.layout().conventions.position_channels,
-                                           clip.values.row(frame));
+              const Pose pose =
+                  world_pose(clip.skeleton(), model.conventions.position_channels, clip.values.row(frame));
               for (const Transform& joint : pose) add(joint.translation);
               for (size_t joint = 0; joint < rig.size(); ++joint) {
                 if (rig[joint].end_sites.empty()) continue;
-                const std::vector<Offset>& own = clip.skeleton[joint].end_sites;
+                const std::vector<Offset>& own = clip.skeleton()[joint].end_sites;
                 add(pose[joint].apply(Vec3::from((own.empty() ? rig[joint].end_sites : own).front().data())));
               }
             }
@@ -83,13 +81,13 @@ Drawing point_drawing(Json layout, const char* noun, const PointChoice& choice) 
           }};
 }
 
-Drawing mesh_drawing(const MeshLayout& layout, std::optional<double> unit_mm) {
+Drawing draw(const MeshLayout& layout, const Clip& /*original*/, std::optional<double> unit_mm) {
   const SimpleMesh mesh = simplify(layout.mean, layout.topology, kMostDrawnPoints);
   return point_drawing({{"kind", mesh.triangles.empty() ? "points" : "mesh"}, {"triangles", mesh.triangles}}, "vertex",
                        {mesh.vertices, std::ssize(layout.mean) / 3, 3, unit_mm ? unit_mm : layout.unit_mm});
 }
 
-Drawing array_drawing(const ArrayLayout& layout, std::optional<double> unit_mm) {
+Drawing draw(const ArrayLayout& layout, const Clip& /*original*/, std::optional<double> unit_mm) {
   const Shape& shape = layout.frame_shape;
   PointChoice choice{.total = shape[0], .width = shape.size() == 2 ? shape[1] : 1, .angle = layout.wrapped_channel};
   if (shape.size() == 2) choice.unit_mm = unit_mm ? unit_mm : layout.unit_mm;
@@ -102,11 +100,7 @@ Drawing array_drawing(const ArrayLayout& layout, std::optional<double> unit_mm) 
 }  // namespace
 
 Drawing drawing_of(const Representation& representation, const Clip& original, std::optional<double> unit_mm) {
-  if (const auto* skeletons = dynamic_cast<const SkeletonRepresentation*>(&representation))
-    return skeleton_drawing(*skeletons, original, unit_mm);
-  if (const auto* arrays = dynamic_cast<const ArrayRepresentation*>(&representation))
-    return array_drawing(arrays->layout(), unit_mm);
-  return mesh_drawing(mesh_layout_from_json(representation.to_json()), unit_mm);
+  return std::visit([&](const auto* layout) { return draw(*layout, original, unit_mm); }, representation.layout);
 }
 
 }  // namespace kinetok

@@ -43,15 +43,15 @@ std::set<int64_t> curve_levels(int64_t levels) {
 }
 
 Measured measure(const Tokenizer& tokenizer, const InFlight& clip, const EncodeOptions& options) {
-  const Representation& representation = *tokenizer.representation;
+  const Metric& metric = *tokenizer.representation.metric;
   const Framing& framing = clip.extracted.framing;
   const auto alone = [&](const Array<float>& decoded) {
-    return representation.compare(clip.source, tokenizer.restore({{}, framing}, decoded, clip.extracted.root));
+    return metric.compare(clip.source, tokenizer.restore({{}, framing}, decoded, clip.extracted.root));
   };
   KtkSizes sizes;
   const Encoded encoded = tokenizer.accept(parse_ktk(ktk_bytes(make_ktk(tokenizer, clip, options)), &sizes));
   Measured measured{alone(clip.decoded),
-                    representation.compare(clip.source, tokenizer.restore(encoded, clip.decoded)),
+                    metric.compare(clip.source, tokenizer.restore(encoded, clip.decoded)),
                     framing.seconds(),
                     sizes.total,
                     sizes.motion,
@@ -148,7 +148,7 @@ Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& 
 
   Json result = measured_json(total, token_rate);
   result.update(
-      {{"model_hash", hash_text(info.hash)}, {"unit", tokenizer.representation->error_unit()}, {"clips", per_clip}});
+      {{"model_hash", hash_text(info.hash)}, {"unit", tokenizer.representation.metric->unit()}, {"clips", per_clip}});
   result["steps"] = std::accumulate(counts.front().begin(), counts.front().end(), int64_t{0});
   for (const std::vector<int64_t>& level : counts) result["levels"].push_back(usage_json(level));
   for (const auto& [count, errors] : total.curve) {

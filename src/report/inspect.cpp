@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "clips/preflight.h"
-#include "clips/skeleton_representation.h"
 #include "clips/statistics.h"
 #include "codec/open.h"
 #include "codec/pytorch.h"
@@ -33,9 +32,9 @@ Json inspect_model(const fs::path& source, const fs::path& stats) {
   if (task_of(source) == "lift") return in_file(source, [&] { return inspect_lifter(source, file); });
   const Tokenizer tokenizer = in_file(source, [&] { return Tokenizer::from(file); });
   const ModelInfo& info = tokenizer.model.info();
-  const Representation& representation = *tokenizer.representation;
+  const Features& features = *tokenizer.representation.features;
   // A root's velocity needs the frame before it, which is one more step to wait for.
-  const bool has_root = !representation.root_steps(Array<float>({1, info.features})).empty();
+  const bool has_root = !features.root_steps(Array<float>({1, info.features})).empty();
   const int64_t warm_up = info.encoder_warm_up_frames + (has_root ? info.stride : 0);
   Json json{{"type", "model"},
             {"file", source_file(source).string()},
@@ -44,12 +43,12 @@ Json inspect_model(const fs::path& source, const fs::path& stats) {
             {"arch", info.arch},
             {"input", tokenizer.preprocessing()},
             {"features", info.features},
-            {"fps", representation.fps()},
+            {"fps", features.fps()},
             {"stride", info.stride},
             {"codes_per_level", info.codes},
             {"bits_per_second", tokenizer.bits_per_second(std::ssize(info.codes))},
             {"latency_frames", info.latency_frames},
-            {"latency_ms", 1e3 * static_cast<double>(info.latency_frames) / representation.fps()},
+            {"latency_ms", 1e3 * static_cast<double>(info.latency_frames) / features.fps()},
             {"warm_up_frames", warm_up},
             {"decoder_warm_up_frames", info.decoder_warm_up_frames}};
   for (const char* key : {"weights", "step", "validation"}) {
@@ -58,7 +57,7 @@ Json inspect_model(const fs::path& source, const fs::path& stats) {
   if (const Quantizer& quantizer = Network::of(tokenizer.model)->quantizer; quantizer.groups > 1) {
     for (const Level& level : quantizer.levels) json["level_groups"].push_back(level.group);
   }
-  const Json settings = representation.to_json();
+  const Json settings = features.to_json();
   for (const char* key : {"unit_mm", "up_axis", "position_channels", "skip_frames", "frame_step"}) {
     if (settings.contains(key)) json[key] = settings[key];
   }
@@ -147,13 +146,12 @@ Json inspect_clips(const fs::path& path, CorpusOptions options) {
   for (const FoundFile& file : corpus.train) ++splits[file.split];
   splits.erase("");
   if (!splits.empty()) json["splits"] = splits;
-  if (!corpus.representation) return json;
-  json["features"] = corpus.representation->features();
-  if (const auto* skeletons = dynamic_cast<const SkeletonRepresentation*>(corpus.representation.get())) {
-    const PoseLayout& layout = skeletons->layout();
-    json.update({{"joints", layout.body.skeleton.size()},
-                 {"unit_mm", layout.conventions.unit_mm},
-                 {"height_mm", layout.height_mm}});
+  if (!corpus.representation.features) return json;
+  json["features"] = corpus.representation.features->width();
+  if (const auto* layout = corpus.representation.layout_if<PoseLayout>()) {
+    json.update({{"joints", layout->body.skeleton.size()},
+                 {"unit_mm", layout->conventions.unit_mm},
+                 {"height_mm", layout->height_mm}});
   }
   return json;
 }

@@ -1,7 +1,6 @@
 // A program of its own, because it replaces `operator new` to count calls.
 #include <cstdlib>
 
-#include "clips/array_representation.h"
 #include "kinetok/runtime/stream.h"
 #include "runtime/network.h"
 #include "support/strided_model.h"
@@ -32,7 +31,7 @@ namespace {
 
 TEST(SteadyStream, AllocatesNothing) {
   // Wide enough to be prefiltered, and with a copied code, so that some searches are left to the exact search.
-  ModelFile file = strided_model(ArrayRepresentation({{11}}));
+  ModelFile file = strided_model(array_representation({{11}}));
   file.tensors["down.weight"] = random_array({64, 11, 5}, 1, 0.3F);
   file.tensors["down.bias"] = random_array({64}, 2);
   file.tensors["up.weight"] = random_array({22, 64, 3}, 3);

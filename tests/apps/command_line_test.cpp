@@ -7,7 +7,7 @@ namespace {
 class CommandLine : public testing::Test {
  protected:
   CommandLine() {
-    write_file(model, model_file_bytes(random_model(*representation)));
+    write_file(model, model_file_bytes(random_model(representation)));
     write_clip(bvh, clip);
   }
 
@@ -31,21 +31,21 @@ class CommandLine : public testing::Test {
   fs::path ktk = folder / "walk.ktk";
   fs::path out = folder / "out.bvh";
   Clip clip = made_clip(Activity::kWalk, 2, 61);
-  std::shared_ptr<const Representation> representation = fit_skeleton({made_clip(Activity::kWalk, 1, 60)});
+  Representation representation = fit_skeleton({made_clip(Activity::kWalk, 1, 60)});
 };
 
 TEST_F(CommandLine, AClipOfAnyLengthAndRateComesBackInItsOwnForm) {
-  write_file(model, model_file_bytes(strided_model(*representation)));
-  std::ranges::reverse(clip.skeleton[3].channels);
+  write_file(model, model_file_bytes(strided_model(representation)));
+  std::ranges::reverse(clip.skeleton()[3].channels);
   for (const double frame_time : {0.0333333, 0.008333, 0.041667}) {
     for (const int64_t frames : {1, 2, 7, 61}) {
-      write_clip(bvh, {clip.values.slice(0, frames), frame_time, clip.skeleton});
+      write_clip(bvh, {clip.values.slice(0, frames), frame_time, clip.skeleton()});
       succeed("encode", {bvh, "-o", ktk});
       succeed("decode", {ktk, "-o", out});
       const Clip decoded = read_clip(out);
       EXPECT_EQ(decoded.values.rows(), frames);
       EXPECT_EQ(decoded.frame_time, frame_time);
-      EXPECT_EQ(decoded.skeleton, clip.skeleton);
+      EXPECT_EQ(decoded.skeleton(), clip.skeleton());
     }
   }
 }
@@ -54,7 +54,8 @@ TEST_F(CommandLine, EvalMeasuresWhatDecodeWrites) {
   succeed("encode", {bvh, "-o", ktk});
   succeed("decode", {ktk, "-o", out});
   const Json result = parse_json(with_model("eval", {folder / "clips", "--split", "val", "--json"}).out);
-  EXPECT_NEAR(result["ktk"]["global_mean"], representation->compare(clip, read_clip(out)).means["global_mean"], 1e-3);
+  EXPECT_NEAR(result["ktk"]["global_mean"], representation.metric->compare(clip, read_clip(out)).means["global_mean"],
+              1e-3);
   EXPECT_EQ(result["ktk"]["bytes"], fs::file_size(ktk));
   EXPECT_LE(result["ktk"]["root_bits_per_second"], 150);
   EXPECT_NEAR(result["tokens"]["bits_per_second"], 30 * 3 * std::log2(37), 1e-9);
@@ -70,7 +71,7 @@ TEST_F(CommandLine, BareTokensDecodeFromTheOriginOnAnySkeleton) {
 
   succeed("decode", {folder / "tokens/val/walk.npy", "-o", out, "--skeleton", bvh, "--frames", "50"});
   const Clip decoded = read_clip(out);
-  EXPECT_EQ(decoded.skeleton, clip.skeleton);
+  EXPECT_EQ(decoded.skeleton(), clip.skeleton());
   EXPECT_EQ(decoded.values.rows(), 50);
   EXPECT_EQ(decoded.values.data()[0], 0);
   EXPECT_EQ(decoded.values.data()[2], 0);
@@ -100,7 +101,7 @@ TEST_F(CommandLine, BadTokensAreClearErrors) {
   write_file(folder / "big.npy", npy_bytes(Tokens({2, 2}, {0, 0, 0, 37})));
   expect_failure(with_model("decode", {folder / "big.npy", "-o", out}), 1,
                  "step 1, level 1: expected a token from 0 to 36");
-  write_file(model, model_file_bytes(random_model(*representation, 2)));
+  write_file(model, model_file_bytes(random_model(representation, 2)));
   expect_failure(with_model("decode", {ktk, "-o", out}), 1, "walk.ktk: it was encoded with model");
   EXPECT_FALSE(fs::exists(out));
 }

@@ -1,4 +1,3 @@
-#include "clips/array_representation.h"
 #include "clips/made_inputs.h"
 #include "clips/statistics.h"
 #include "codec/open.h"
@@ -14,11 +13,11 @@ Array<float> read_array(const fs::path& path) { return parse_npy(read_text(path)
 
 class OwnFiles : public testing::Test {
  protected:
-  void SetUp() override { use(ArrayRepresentation({{6}})); }
+  void SetUp() override { use(array_representation({{6}})); }
 
   void use(const Representation& representation) {
     model_ = random_model(representation);
-    model_.tensors["decoder.project_mean_shape.weight"] = Array<float>({16, representation.features()});
+    model_.tensors["decoder.project_mean_shape.weight"] = Array<float>({16, representation.features->width()});
     model_.tensors["decoder.project_mean_shape.bias"] = Array<float>({16});
     for (int level = 0; level < 3; ++level) {
       const std::string prefix = concat("quantizer.layers.", level, "._codebook.");
@@ -90,7 +89,7 @@ TEST_F(OwnFiles, AnExportForPyTorchIsTheSameModelAndSparesAnotherOnesFiles) {
   EXPECT_EQ(parse_json(read_text(at("out/args.json")))["code_dim"], 37);
   EXPECT_TRUE(std::ranges::equal(read_statistics(at("out"), "").mean, model_.tensors[kMeanTensor].values()));
   EXPECT_EQ(export_model(at("model.safetensors"), at("out/net.pth")), hash);
-  use(ArrayRepresentation({{7}}));
+  use(array_representation({{7}}));
   EXPECT_THAT(error_of([&] { export_model(at("model.safetensors"), at("out/net.pth")); }),
               HasSubstr("belongs to another model"));
 }
@@ -121,7 +120,7 @@ TEST_F(OwnFiles, ItemsOfABatchAreEncodedAlone) {
 }
 
 TEST_F(OwnFiles, ALongArrayIsStreamedToTheSameFile) {
-  use(ArrayRepresentation({{600}, 30, 7}));
+  use(array_representation({{600}, 30, 7}));
   Array<float> frames = random_array({500, 600}, 1);
   write_clip(at("long.npy"), {frames});
   succeed("encode", "long.npy", "tokens.npy");
@@ -154,12 +153,12 @@ TEST_F(OwnFiles, ABatchOfFilesSparesTheGoodOnesAndTheInputs) {
 
 TEST_F(OwnFiles, MeshFramesComeBackWithTheirFaces) {
   const Clip strip = write_strip(at("strip"), 12);
-  use(*surveyed({at("strip")}).representation);
+  use(surveyed({at("strip")}).representation);
   succeed("encode", "strip", "strip.ktk");
   succeed("decode", "strip.ktk", "objs");
   succeed("decode", "strip.ktk", "plys", {"--format", "ply"});
   EXPECT_TRUE(fs::exists(at("plys/frame_0012.ply")));
-  EXPECT_EQ(read_clip(at("objs")).topology, strip.topology);
+  EXPECT_EQ(read_clip(at("objs")).topology(), strip.topology());
   EXPECT_EQ(read_clip(at("objs")).values.shape(), strip.values.shape());
   EXPECT_EQ(read_clip(at("plys")).values, read_clip(at("objs")).values);
   const Json report = parse_json(run({"eval", "-m", at("model.safetensors"), at("strip"), "--json"}).out);
@@ -168,7 +167,7 @@ TEST_F(OwnFiles, MeshFramesComeBackWithTheirFaces) {
 
 TEST_F(OwnFiles, AmassPosesComeBackAtTheirOwnRate) {
   fs::copy_file(fixture("formats/fixtures/smplx.npz"), at("poses.npz"));
-  use(*surveyed({at("poses.npz")}).representation);
+  use(surveyed({at("poses.npz")}).representation);
   succeed("encode", "poses.npz", "poses.ktk");
   succeed("decode", "poses.ktk", "back.npz");
   const Clip back = read_clip(at("back.npz"));

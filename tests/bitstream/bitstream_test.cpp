@@ -38,8 +38,8 @@ TEST(KtkFile, EveryFlippedByteAndEveryCutIsAnError) {
 TEST(RootTrack, HoldsAWrongPathToTheTruthWithinItsBudget) {
   const Clip clip = made_clip(Activity::kTurn, 1, 600);
   const auto representation = fit_skeleton({clip});
-  const Extracted truth = representation->extract(clip);
-  std::vector<RootStep> steps = representation->root_steps(truth.frames);
+  const Extracted truth = representation.features->extract(clip);
+  std::vector<RootStep> steps = representation.features->root_steps(truth.frames);
   for (RootStep& step : steps) step = {0.7 * step.turn, {0.8 * step.move[0], step.move[1] + 3}, step.height + 40};
   const auto worst = [&](const RootPath& path) {
     double most = 0;

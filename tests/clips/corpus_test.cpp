@@ -31,7 +31,7 @@ TEST(Finder, WalksInNaturalOrderAndLeavesHiddenFilesOut) {
 TEST(Preflight, ReportsEveryProblemAtOnceAndBlamesTheRarerSkeleton) {
   const Scratch data;
   Clip other = made_clip(Activity::kWalk, 1, 20);
-  other.skeleton[2].name = "Tail";
+  other.skeleton()[2].name = "Tail";
   write_clip(data / "a_other.bvh", other);
   for (int i = 0; i < 3; ++i) write_clip(data / concat("good", i, ".bvh"), made_clip(Activity::kWalk, i, 20));
   const std::string text = read_text(data / "good0.bvh");
@@ -91,8 +91,8 @@ TEST(DataFolders, HumanMl3dUsesItsListsAndStatistics) {
     EXPECT_EQ(corpus.unused, 2);
     EXPECT_EQ(corpus.mean, std::vector(263, 2.0F));
     EXPECT_EQ(corpus.scale, std::vector(263, 3.0F));
-    EXPECT_EQ(corpus.representation->fps(), 20);
-    EXPECT_EQ(corpus.representation->error_unit(), "mm");
+    EXPECT_EQ(corpus.representation.features->fps(), 20);
+    EXPECT_EQ(corpus.representation.metric->unit(), "mm");
   }
   write_file(data / "Std.npy", npy_bytes(Array<float>({5})));
   EXPECT_THAT(error_of([&] { surveyed({data.path()}); }), HasSubstr("263 means and 5 standard deviations"));

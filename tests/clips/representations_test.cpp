@@ -1,24 +1,22 @@
 #include "base/json.h"
-#include "clips/axis_angle_representation.h"
-#include "clips/humanml_representation.h"
+#include "clips/features/smpl_rig.h"
 #include "clips/made_inputs.h"
-#include "clips/smpl_rig.h"
 #include "motion/resampler.h"
 
 namespace kinetok::test {
 namespace {
 
 /// As a model file would give it back.
-std::shared_ptr<const Representation> stored(const CorpusOptions& options) {
-  return representation_from_json(parse_json(json_text(surveyed(options).representation->to_json())));
+Representation stored(const CorpusOptions& options) {
+  return representation_from_json(parse_json(json_text(surveyed(options).representation.features->to_json())));
 }
 
 /// The largest error of clip to features to clip, as a share of the skeleton's height.
 double share_lost(const fs::path& path) {
   const Clip clip = read_clip(path);
   const auto representation = stored({.data_root = path, .rig = {.fps = snapped_fps(clip.frame_time)}});
-  const double height = dynamic_cast<const SkeletonRepresentation&>(*representation).layout().height_mm;
-  return representation->compare(clip, through_features(*representation, clip)).maxima.at("shell_max") / height;
+  const double height = representation.layout_if<PoseLayout>()->height_mm;
+  return representation.metric->compare(clip, through_features(representation, clip)).maxima.at("shell_max") / height;
 }
 
 TEST(Skeletons, AnAnimalWithEveryRotationOrderSurvives) {
@@ -45,7 +43,7 @@ TEST(Skeletons, ACalibrationPoseKeepsWhatOnlyItMoves) {
   clip.values.row(0)[0] += 300;
   const Scratch data;
   write_clip(data / "raw.bvh", clip);
-  ASSERT_FALSE(stored({data / "raw.bvh"})->extract(clip).framing.opening_held.empty());
+  ASSERT_FALSE(stored({data / "raw.bvh"}).features->extract(clip).framing.opening_held.empty());
   EXPECT_LT(share_lost(data / "raw.bvh"), 1e-4);
 }
 
@@ -59,7 +57,7 @@ TEST(Skeletons, EveryExportersFileSurvives) {
 }
 
 TEST(HumanMl, ErrorsAreThoseOfRecoveredJoints) {
-  const HumanMlRepresentation humanml(*HumanMlRepresentation::usual_layout({263}));
+  const Representation humanml = array_representation(*humanml_layout({263}));
   // Both step 1 m along z. One first turns by a quarter, so in the second frame it is at x = -1 instead.
   Clip straight{Array<float>({2, 263})};
   straight.values.row(0)[2] = 1;
@@ -67,13 +65,13 @@ TEST(HumanMl, ErrorsAreThoseOfRecoveredJoints) {
   turned.values.row(0)[0] = static_cast<float>(kPi / 4);
   Clip sideways{Array<float>({2, 263})};
   sideways.values.row(0)[1] = -1;
-  EXPECT_NEAR(humanml.compare(straight, turned).means.at("global_mean"), 1000 * std::sqrt(2) / 2, 1e-2);
-  EXPECT_NEAR(humanml.compare(sideways, turned).maxima.at("global_max"), 0, 1e-2);
+  EXPECT_NEAR(humanml.metric->compare(straight, turned).means.at("global_mean"), 1000 * std::sqrt(2) / 2, 1e-2);
+  EXPECT_NEAR(humanml.metric->compare(sideways, turned).maxima.at("global_max"), 0, 1e-2);
 
   Clip bent = straight;
   bent.values.row(1)[66] = 0.044F;  // the last joint's z
   bent.values.row(1)[67] = 9;       // a rotation, which positions do not depend on
-  EXPECT_NEAR(humanml.compare(straight, bent).means.at("local_mean"), 1, 1e-4);
+  EXPECT_NEAR(humanml.metric->compare(straight, bent).means.at("local_mean"), 1, 1e-4);
 }
 
 TEST(AxisAngle, ComesBackWithItsRateAndStrings) {
@@ -82,7 +80,7 @@ TEST(AxisAngle, ComesBackWithItsRateAndStrings) {
     const auto representation = stored({.data_root = path, .rig = {.fps = 60}});
     const Clip clip = read_clip(path);
     const Scratch out;
-    write_clip(out / name, through_features(*representation, clip));
+    write_clip(out / name, through_features(representation, clip));
     const Clip back = read_clip(out / name);
     EXPECT_EQ(back.frame_time, 1.0 / 60);
     EXPECT_EQ(back.container.extras, clip.container.extras);
@@ -95,13 +93,13 @@ TEST(AxisAngle, ComesBackWithItsRateAndStrings) {
 
 TEST(AxisAngle, ErrorsAreInDegreesOrOnAGivenSkeletonInMillimetres) {
   const Scratch data;
-  Clip still{.values = Array<float>({4, 3 * 24 + 3}), .frame_time = 1.0 / 30, .axis_angle = true};
+  Clip still{.values = Array<float>({4, 3 * 24 + 3}), .frame_time = 1.0 / 30, .kind = AxisAnglePoses{}};
   write_clip(data / "clips/still.npz", still);
   Clip bent = still;
   for (int t = 0; t < 4; ++t) bent.values.row(t)[3 * 20 + 2] = static_cast<float>(kPi / 3);  // the left wrist
   const auto plain = stored({data / "clips"});
-  EXPECT_EQ(plain->error_unit(), "degrees");
-  EXPECT_NEAR(plain->compare(still, bent).means.at("rotation_mean"), 60.0 / 24, 1e-4);
+  EXPECT_EQ(plain.metric->unit(), "degrees");
+  EXPECT_NEAR(plain.metric->compare(still, bent).means.at("rotation_mean"), 60.0 / 24, 1e-4);
 
   Skeleton given = smpl_skeleton(24);  // in centimetres, under other names, with a left hand of 20
   for (Joint& joint : given) {
@@ -110,9 +108,9 @@ TEST(AxisAngle, ErrorsAreInDegreesOrOnAGivenSkeletonInMillimetres) {
   }
   write_clip(data / "rig.bvh", {Array<float>({1, channel_count(given)}), 0.1, given});
   for (const auto& measured : {stored({.data_root = data / "clips", .skeleton = data / "rig.bvh"}),
-                               dynamic_cast<const AxisAngleRepresentation&>(*plain).with_skeleton(data / "rig.bvh")}) {
-    EXPECT_EQ(measured->error_unit(), "mm");
-    EXPECT_NEAR(measured->compare(still, bent).maxima.at("global_max"), 200, 1e-2);
+                               representation_from_json(plain.features->to_json(), {.skeleton = data / "rig.bvh"})}) {
+    EXPECT_EQ(measured.metric->unit(), "mm");
+    EXPECT_NEAR(measured.metric->compare(still, bent).maxima.at("global_max"), 200, 1e-2);
   }
 }
 
@@ -122,17 +120,17 @@ TEST(Meshes, AreReadInNaturalOrderAndNeedOnlyTheShapesThatTheyUse) {
   EXPECT_EQ(read_clip(data.path()).values, strip.values);
   EXPECT_EQ(list_corpus({data.path()}).preset, "mesh");
   const auto representation = stored({data.path()});
-  EXPECT_EQ(representation->features(), 2);
-  const Clip back = through_features(*representation, strip);
-  EXPECT_EQ(back.topology, strip.topology);
-  EXPECT_LT(representation->compare(strip, back).maxima.at("point_max"), 1e-3);
+  EXPECT_EQ(representation.features->width(), 2);
+  const Clip back = through_features(representation, strip);
+  EXPECT_EQ(back.topology(), strip.topology());
+  EXPECT_LT(representation.metric->compare(strip, back).maxima.at("point_max"), 1e-3);
 }
 
 TEST(Meshes, AFrameOfAnotherTopologyIsNamed) {
   const Scratch data;
   Clip strip = write_strip(data.path(), 3);
-  strip.topology->corners.back() = 7;
-  write_file(data / "frame_2.obj", obj_text(strip.values.row(1), *strip.topology));
+  std::get<Topology>(strip.kind).corners.back() = 7;
+  write_file(data / "frame_2.obj", obj_text(strip.values.row(1), strip.topology()));
   EXPECT_THAT(error_of([&] { read_clip(data.path()); }), HasSubstr("frame_2.obj: another topology: face 2"));
   write_file(data / "frame_2.obj", "v 1 2 3");
   EXPECT_THAT(error_of([&] { read_clip(data.path()); }), HasSubstr("frame_2.obj: expected 12 vertices"));

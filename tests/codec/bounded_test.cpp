@@ -1,5 +1,4 @@
 #include "base/random.h"
-#include "clips/array_representation.h"
 #include "clips/made_inputs.h"
 #include "kinetok/codec/codec.h"
 #include "support/strided_model.h"
@@ -24,7 +23,7 @@ class MaxError : public testing::Test {
     for (const double bound : {0.2, 5.0, 50.0}) {
       const Clip decoded = round_trip(representation, folder / "in.bvh", bound, "out.bvh");
       ASSERT_EQ(decoded.values.shape(), clip.values.shape());
-      EXPECT_LE(representation.compare(clip, decoded).maxima["shell_max"], bound);
+      EXPECT_LE(representation.metric->compare(clip, decoded).maxima["shell_max"], bound);
     }
   }
 
@@ -36,8 +35,8 @@ TEST_F(MaxError, HoldsAtAnyLengthAndRateAndAcrossAJump) {
   Clip clip = made_clip(Activity::kTurn, 2, 70);
   for (int64_t t = 40; t < 70; ++t) clip.values.row(t)[0] += 900;
   for (const int64_t frames : {1, 2, 9})
-    expect_bounded(*representation, {clip.values.slice(0, frames), 0.0083333, clip.skeleton});
-  expect_bounded(*representation, clip);
+    expect_bounded(representation, {clip.values.slice(0, frames), 0.0083333, clip.skeleton()});
+  expect_bounded(representation, clip);
 }
 
 TEST_F(MaxError, HoldsForNoiseInChannelsThatTheModelOmits) {
@@ -45,15 +44,15 @@ TEST_F(MaxError, HoldsForNoiseInChannelsThatTheModelOmits) {
   Clip wild = made_clip(Activity::kWalk, 2, 1);
   using enum Channel;
   for (Clip* clip : {&still, &wild}) {
-    clip->skeleton[2].channels = {kYPosition, kXRotation, kZRotation};
-    clip->skeleton[6].channels = {kXPosition, kZPosition, kYRotation};
+    clip->skeleton()[2].channels = {kYPosition, kXRotation, kZRotation};
+    clip->skeleton()[6].channels = {kXPosition, kZPosition, kYRotation};
   }
   wild.values = random_array({24, wild.values.row_size()}, 5, 200);
-  expect_bounded(*fit_skeleton({still}), wild);
+  expect_bounded(fit_skeleton({still}), wild);
 }
 
 TEST_F(MaxError, HoldsForEachValueOfABatchOfArrays) {
-  const ArrayRepresentation representation({{7}});
+  const Representation representation = array_representation({{7}});
   const Clip clip{random_array({3, 41, 7}, 2, 30)};
   write_clip(folder / "in.npy", clip);
   for (const double bound : {1e-3, 2.0}) {
@@ -70,14 +69,14 @@ TEST_F(MaxError, HoldsForVerticesThatLeaveTheModelsShapes) {
   const auto representation = surveyed({.data_root = folder / "train"}).representation;
   for (int64_t t = 5; t < 9; ++t) clip.values.row(t)[t] += 4;
   write_clip(folder / "dented.obj", clip);
-  const Clip decoded = round_trip(*representation, folder / "dented", 0.01, "out.obj");
-  EXPECT_LE(representation->compare(clip, decoded).maxima["point_max"], 0.01);
+  const Clip decoded = round_trip(representation, folder / "dented", 0.01, "out.obj");
+  EXPECT_LE(representation.metric->compare(clip, decoded).maxima["point_max"], 0.01);
 }
 
 TEST_F(MaxError, NeedsATrustedUnitAndAKtkFile) {
   const Clip clip = made_clip(Activity::kWalk, 1, 20);
   write_clip(folder / "in.bvh", clip);
-  ModelFile file = random_model(*fit_skeleton({clip}));
+  ModelFile file = random_model(fit_skeleton({clip}));
   file.description["representation"]["unit_trusted"] = false;
   write_file(folder / "model.safetensors", model_file_bytes(file));
   const auto encode = [&](const std::string& output, const std::string& flag, const std::string& value) {
@@ -88,7 +87,8 @@ TEST_F(MaxError, NeedsATrustedUnitAndAKtkFile) {
   EXPECT_THAT(encode("a.npy", "--unit_mm", "40").err, HasSubstr("needs a .ktk file"));
   ASSERT_EQ(encode("a.ktk", "--unit_mm", "40").status, 0);
   Codec::open(folder / "model.safetensors").decode(folder / "a.ktk", folder / "out.bvh");
-  EXPECT_LE(fit_skeleton({clip})->with_unit(40)->compare(clip, read_clip(folder / "out.bvh")).maxima["shell_max"], 5);
+  const Representation in_unit = representation_from_json(file.description["representation"], {.unit_mm = 40});
+  EXPECT_LE(in_unit.metric->compare(clip, read_clip(folder / "out.bvh")).maxima["shell_max"], 5);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ class PoseStreams : public testing::Test {
 
   Scratch folder;
   Clip clip = made_clip(Activity::kTurn, 1, 90);
-  Codec codec = saved(random_model(*fit_skeleton({clip})), folder / "model.safetensors");
+  Codec codec = saved(random_model(fit_skeleton({clip})), folder / "model.safetensors");
 };
 
 TEST_F(PoseStreams, GiveTheTokensOfTheFileAtAnyRate) {

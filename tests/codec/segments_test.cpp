@@ -7,7 +7,7 @@ namespace {
 TEST(Segments, WhatFollowsAJumpDecodesAsItWouldAlone) {
   const Scratch folder;
   write_file(folder / "model.safetensors",
-             model_file_bytes(strided_model(*fit_skeleton({made_clip(Activity::kWalk, 1, 30)}))));
+             model_file_bytes(strided_model(fit_skeleton({made_clip(Activity::kWalk, 1, 30)}))));
   const Codec codec = Codec::open(folder / "model.safetensors");
   const auto features = [&](const Clip& clip) {
     write_clip(folder / "in.bvh", clip);
@@ -20,8 +20,8 @@ TEST(Segments, WhatFollowsAJumpDecodesAsItWouldAlone) {
 
   const Array<float> whole = features(clip);
   ASSERT_EQ(whole.rows(), 70);
-  EXPECT_EQ(whole.slice(0, 41), features({clip.values.slice(0, 41), clip.frame_time, clip.skeleton}));
-  EXPECT_EQ(whole.slice(41, 70), features({clip.values.slice(41, 70), clip.frame_time, clip.skeleton}));
+  EXPECT_EQ(whole.slice(0, 41), features({clip.values.slice(0, 41), clip.frame_time, clip.skeleton()}));
+  EXPECT_EQ(whole.slice(41, 70), features({clip.values.slice(41, 70), clip.frame_time, clip.skeleton()}));
 }
 
 }  // namespace

@@ -55,10 +55,10 @@ Bvh bvh_of(const std::string& text) {
 
 TEST(BvhText, ReadsNamesChannelsAndFrames) {
   const Bvh bvh = bvh_of(kBvh);
-  ASSERT_EQ(bvh.skeleton.size(), 3U);
-  EXPECT_EQ(bvh.skeleton[0].name, "rig:hüfte");
-  EXPECT_EQ(bvh.skeleton[1], (Joint{"fixed bone", 0, {0, 1.5, 0}}));
-  EXPECT_THAT(bvh.skeleton[2].channels, ElementsAre(Channel::kYRotation, Channel::kZRotation, Channel::kXRotation));
+  ASSERT_EQ(bvh.joints.size(), 3U);
+  EXPECT_EQ(bvh.joints[0].name, "rig:hüfte");
+  EXPECT_EQ(bvh.joints[1], (BvhJoint{"fixed bone", 0, {0, 1.5, 0}}));
+  EXPECT_THAT(bvh.joints[2].channels, ElementsAre(4, 5, 3));  // rotations about y, z and x
   EXPECT_EQ(bvh.frame_time, 0.04);
   EXPECT_THAT(bvh.frames.shape(), ElementsAre(3, 9));
   EXPECT_EQ(bvh.frames.row(2)[8], 11);
@@ -71,7 +71,7 @@ TEST(BvhText, SpellingDoesNotMatter) {
         replaced(kBvh, "\n{", " {"), replaced(kBvh, "\n", " \t\n\n"), replaced(lower(kBvh), "rotation", "ROTATION"),
         replaced(kBvh, " 9\n", " +9e0\n"), kBvh.substr(0, kBvh.size() - 1)}) {
     const Bvh bvh = bvh_of(text);
-    EXPECT_EQ(bvh.skeleton, plain.skeleton) << text;
+    EXPECT_EQ(bvh.joints, plain.joints) << text;
     EXPECT_EQ(bvh.frames, plain.frames) << text;
   }
 }

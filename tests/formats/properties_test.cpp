@@ -48,14 +48,14 @@ TensorMap any_tensors() {
   return tensors;
 }
 
-Skeleton any_skeleton() {
-  Skeleton skeleton;
+std::vector<BvhJoint> any_skeleton() {
+  std::vector<BvhJoint> skeleton;
   for (int j = 0, count = between(1, 6); j < count; ++j) {
     int parent = j - 1;
     while (parent > 0 && between(0, 1) == 1) parent = skeleton[parent].parent;
-    Joint& joint = skeleton.emplace_back(Joint{concat("a:b ", j), parent, {finite(), finite(), finite()}});
+    BvhJoint& joint = skeleton.emplace_back(BvhJoint{concat("a:b ", j), parent, {finite(), finite(), finite()}});
     for (int tries = between(j == 0 ? 1 : 0, 8); tries > 0; --tries) {
-      const auto channel = static_cast<Channel>(between(0, 5));
+      const auto channel = static_cast<BvhChannel>(between(0, 5));
       if (std::ranges::count(joint.channels, channel) == 0) joint.channels.push_back(channel);
     }
     joint.end_sites.resize(between(0, 2), {finite(), 0, 1});
@@ -78,13 +78,15 @@ TEST(WrittenAndReadBack, Tensors) {
 
 TEST(WrittenAndReadBack, Bvh) {
   check([] {
-    const Skeleton skeleton = any_skeleton();
-    const Array<float> frames = any_array({between(1, 3), channel_count(skeleton)});
+    const std::vector<BvhJoint> skeleton = any_skeleton();
+    int64_t channels = 0;
+    for (const BvhJoint& joint : skeleton) channels += std::ssize(joint.channels);
+    const Array<float> frames = any_array({between(1, 3), channels});
     const double frame_time = 1.0 / between(1, 240);
     std::vector<std::string> warnings;
     const Bvh read = parse_bvh(bvh_text(skeleton, frame_time, frames), warnings);
     RC_ASSERT(
-        bool{read.skeleton == skeleton && read.frames == frames && read.frame_time == frame_time && warnings.empty()});
+        bool{read.joints == skeleton && read.frames == frames && read.frame_time == frame_time && warnings.empty()});
   });
 }
 

@@ -7,12 +7,14 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "clips/array_file.h"
 #include "clips/data_folders.h"
 #include "clips/fitter.h"
+#include "clips/formats/array_file.h"
+#include "clips/formats/bvh_file.h"
 #include "codec/bounded.h"
 #include "codec/segments.h"
 #include "codec/tokenizer.h"
+#include "formats/bvh.h"
 #include "formats/coco.h"
 #include "formats/paligemma.h"
 #include "formats/png.h"
@@ -34,25 +36,22 @@ inline void require(bool holds) {
   if (!holds) throw std::logic_error("what was written does not read back");
 }
 
-inline std::shared_ptr<const Representation> fitted(Clip clip) {
+inline Representation fitted(Clip clip) {
   const std::unique_ptr<Fitter> fitter = make_fitter(clip, {}, {});
   fitter->add(clip);
   return fitter->fit({});
 }
 
-inline Clip walk() {
-  Bvh bvh = synthetic_clip(Activity::kWalk, 1, 4);
-  return {std::move(bvh.frames), bvh.frame_time, std::move(bvh.skeleton)};
-}
+inline Clip walk() { return Clip::of(synthetic_clip(Activity::kWalk, 1, 4)); }
 
 inline Json description_for(const Representation& representation) {
   return {{"task", "codec"},
           {"arch", "linear"},
-          {"features", representation.features()},
+          {"features", representation.features->width()},
           {"encoder", Json::array({{{"op", "conv"}, {"name", "in"}, {"dilation", 1}, {"pad_left", 0}, {"stride", 1}}})},
           {"quantizer", {{"type", "residual_vq"}, {"codebooks", Json::array({"codes"})}}},
           {"decoder", Json::array({{{"op", "conv"}, {"name", "out"}, {"upsample", 1}, {"pad_right", 0}}})},
-          {"representation", representation.to_json()}};
+          {"representation", representation.features->to_json()}};
 }
 
 /// The same with a residual block, and with narrow levels of both kinds.
@@ -87,7 +86,7 @@ inline Tokenizer tokenizer_for(const Json& description) {
 }
 
 inline const Tokenizer& walk_tokenizer() {
-  static const Tokenizer tokenizer = tokenizer_for(description_for(*fitted(walk())));
+  static const Tokenizer tokenizer = tokenizer_for(description_for(fitted(walk())));
   return tokenizer;
 }
 
@@ -99,8 +98,8 @@ inline Clip decode(const Tokenizer& tokenizer, const Encoded& encoded) {
 inline void run_bvh(std::string_view text) {
   std::vector<std::string> warnings;
   const Bvh bvh = parse_bvh(text, warnings);
-  const Bvh again = parse_bvh(bvh_text(bvh.skeleton, bvh.frame_time, bvh.frames), warnings);
-  require(again.frames == bvh.frames && again.skeleton == bvh.skeleton);
+  const Bvh again = parse_bvh(bvh_text(bvh.joints, bvh.frame_time, bvh.frames), warnings);
+  require(again.frames == bvh.frames && again.joints == bvh.joints);
 }
 
 inline void run_mesh(const Mesh& mesh) {
@@ -141,7 +140,7 @@ inline void run_model(std::string_view text) {
   const Tokenizer tokenizer = tokenizer_for(parse_json(text));
   tokenizer.preprocessing();
   const Clip clip = decode(tokenizer, tokenizer.accept(Tokens({3, 1})));
-  tokenizer.representation->compare(clip, clip);
+  tokenizer.representation.metric->compare(clip, clip);
   const Array<float> frames({3, tokenizer.model.info().features});
   const Tokens tokens = make_cpu_engine(tokenizer.model)->encode({&frames}, {.beam = 2}).front();
   make_cpu_engine(tokenizer.model)->decode({&tokens}, {});
@@ -201,8 +200,7 @@ inline void run_split_list(std::string_view text) {
 
 inline std::string ktk_seed(bool corrected) {
   const Tokenizer& tokenizer = walk_tokenizer();
-  Bvh other = synthetic_clip(Activity::kTurn, 2, 12);
-  const Clip source{std::move(other.frames), other.frame_time, std::move(other.skeleton)};
+  const Clip source = Clip::of(synthetic_clip(Activity::kTurn, 2, 12));
   Extracted clip = tokenizer.extract(source, false);
   clip.framing.container = {".npz", "key", {3}, false, {{"betas", "bytes"}}};
   const Tokens tokens({clip.frames.rows(), 1});
@@ -224,18 +222,18 @@ inline std::vector<Target> targets(const fs::path& fixtures) {
   const Mesh mesh = parse_obj(obj);
   const Array<float> array({2, 2, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 13});
   const Clip clip = walk();
-  const auto model_of = [](const Clip& example) { return json_text(description_for(*fitted(example))); };
+  const auto model_of = [](const Clip& example) { return json_text(description_for(fitted(example))); };
   return {
       {"bvh",
        run_bvh,
-       {bvh_text(clip.skeleton, clip.frame_time, clip.values.slice(0, 1)),
+       {bvh_clip_text({clip.values.slice(0, 1), clip.frame_time, clip.kind}),
         "HIERARCHY ROOT a { OFFSET 0 0 0 CHANNELS 1 Xrotation End Site { OFFSET 0 1 0 } }\nMOTION Frames: 2 Frame "
         "Time: .1\n1\n2\n"}},
       {"npy",
-       [](std::string_view bytes) { read_npy_clip(bytes); },
+       [](std::string_view bytes) { parse_npy_clip(bytes); },
        {npy_bytes(array), ZipReader(file("types.npz")).read("f2_big_fortran.npy")}},
       {"npz",
-       [](std::string_view bytes) { npz_clip_bytes(read_npz_clip(bytes, {})); },
+       [](std::string_view bytes) { npz_clip_bytes(parse_npz_clip(bytes, {})); },
        {file("smplh.npz"), npz_clip_bytes({array})}},
       {"safetensors",
        [](std::string_view bytes) { parse_safetensors(bytes); },
@@ -275,11 +273,11 @@ inline std::vector<Target> targets(const fs::path& fixtures) {
       {"split_list", run_split_list, {"000001\r\nM000001.npy\n# note\n\"a/b\"\n"}},
       {"model",
        run_model,
-       {model_of(clip), model_of({array}), json_text(with_stack(description_for(*fitted({array})))),
+       {model_of(clip), model_of({array}), json_text(with_stack(description_for(fitted({array})))),
         model_of({.values = {{1, 4, 3}, {array.values().begin(), array.values().end()}},
-                  .topology = mesh.topology,
+                  .kind = mesh.topology,
                   .container = {".obj"}}),
-        model_of({.values = Array<float>({2, 9}), .axis_angle = true})}},
+        model_of({.values = Array<float>({2, 9}), .kind = AxisAnglePoses{}})}},
   };
 }
 

@@ -1,4 +1,3 @@
-#include "clips/skeleton_representation.h"
 #include "motion/euler.h"
 #include "motion/heading.h"
 #include "motion/pose_error.h"
@@ -17,9 +16,9 @@ Clip edited(Clip clip, const Change& change) {
   Pose pose;
   std::vector<float> channels(clip.values.row_size());
   for (int64_t t = 0; t < clip.values.rows(); ++t) {
-    read_pose(clip.skeleton, kReplace, clip.values.row(t), pose);
+    read_pose(clip.skeleton(), kReplace, clip.values.row(t), pose);
     change(t, pose);
-    write_pose(clip.skeleton, kReplace, pose, channels);
+    write_pose(clip.skeleton(), kReplace, pose, channels);
     std::ranges::copy(channels, clip.values.row(t).begin());
   }
   return clip;
@@ -31,18 +30,18 @@ Clip moved(const Clip& clip, const Transform& by) {
 
 PoseLayout survey(const Clip& clip, const RigOptions& options = {}) {
   RigSurvey rig(options);
-  rig.add(clip.skeleton, clip.frame_time, clip.values);
+  rig.add(clip.skeleton(), clip.frame_time, clip.values);
   return rig.fit({});
 }
 
 /// The largest error of clip -> features -> clip, in millimetres.
 double feature_loss(const Clip& clip, const PoseLayout& layout) {
-  const SkeletonRepresentation representation(layout_from_json(layout_to_json(layout)));
-  const Extracted extracted = representation.extract(clip);
-  const Clip restored = representation.restore(extracted.frames, extracted.framing, extracted.root);
-  EXPECT_EQ(restored.skeleton, clip.skeleton);
+  const Representation representation = skeleton_representation(layout_from_json(layout_to_json(layout)));
+  const Extracted extracted = representation.features->extract(clip);
+  const Clip restored = representation.features->restore(extracted.frames, extracted.framing, extracted.root);
+  EXPECT_EQ(restored.skeleton(), clip.skeleton());
   EXPECT_EQ(restored.values.shape(), clip.values.shape());
-  return representation.compare(clip, restored).maxima["shell_max"];
+  return representation.metric->compare(clip, restored).maxima["shell_max"];
 }
 
 TEST(Euler, EveryOrderFollowsCurvesThroughGimbalLockAndWholeTurns) {
@@ -96,19 +95,22 @@ TEST(Heading, StaysSmoothThroughACartwheelThatIsNotQuiteStraight) {
 TEST(Features, DoNotDependOnPlaceOrHeading) {
   const Clip clip = made_clip(Activity::kTurn, 1, 40);
   const auto representation = fit_skeleton({clip});
-  const Array<float> other = representation->extract(moved(clip, {Quat::about(1, 2.5), {{300, 0, -70}}})).frames;
+  const Array<float> other =
+      representation.features->extract(moved(clip, {Quat::about(1, 2.5), {{300, 0, -70}}})).frames;
   EXPECT_THAT(other.values(),
-              testing::Pointwise(testing::FloatNear(2e-3F), representation->extract(clip).frames.values()));
+              testing::Pointwise(testing::FloatNear(2e-3F), representation.features->extract(clip).frames.values()));
 }
 
 TEST(Features, SurviveACartwheelWithoutEulerJumps) {
   const Clip clip = edited(made_clip(Activity::kWalk, 2, 60), [](int64_t t, Pose& pose) {
     pose[0].rotation = pose[0].rotation * Quat::about(2, 2 * kPi * static_cast<double>(t) / 60);
   });
-  const SkeletonRepresentation representation(survey(made_clip(Activity::kWalk, 2, 60)));
-  EXPECT_LT(feature_loss(clip, representation.layout()), 0.01);
-  const Extracted extracted = representation.extract(clip);
-  const Array<float> values = representation.restore(extracted.frames, extracted.framing, extracted.root).values;
+  const PoseLayout layout = survey(made_clip(Activity::kWalk, 2, 60));
+  const Representation representation = skeleton_representation(layout);
+  EXPECT_LT(feature_loss(clip, layout), 0.01);
+  const Extracted extracted = representation.features->extract(clip);
+  const Array<float> values =
+      representation.features->restore(extracted.frames, extracted.framing, extracted.root).values;
   for (int64_t i = values.row_size(); i < values.size(); ++i)
     ASSERT_LT(std::abs(values.data()[i] - values.data()[i - values.row_size()]), 30);
 }
@@ -128,12 +130,11 @@ TEST(Survey, DetectsTheUnitAndTheUpAxis) {
 
 TEST(Survey, FindsTheJointThatTravelsUnderAStillRoot) {
   const Clip walk = made_clip(Activity::kWalk, 4, 30);
-  Clip clip{Array<float>({30, walk.values.row_size() + 1}),
-            walk.frame_time,
-            {{"Stage", -1, {5, 0, 0}, {Channel::kYRotation}}}};
-  for (Joint joint : walk.skeleton) {
+  Clip clip{Array<float>({30, walk.values.row_size() + 1}), walk.frame_time,
+            Skeleton{{"Stage", -1, {5, 0, 0}, {Channel::kYRotation}}}};
+  for (Joint joint : walk.skeleton()) {
     ++joint.parent;
-    clip.skeleton.push_back(joint);
+    clip.skeleton().push_back(joint);
   }
   for (int64_t t = 0; t < 30; ++t) {
     clip.values.row(t)[0] = 40;
@@ -154,7 +155,7 @@ TEST(Survey, WeightsFollowWhatAJointCarriesAndPatternsRaiseThem) {
   const Clip clip = made_clip(Activity::kWave, 5, 90);
   const auto weight = [&](const PoseLayout& layout, const std::string& name) {
     const auto feature = std::ranges::find(layout.rotations, name,
-                                           [&](const RotationFeature& f) { return clip.skeleton[f.joint].name; });
+                                           [&](const RotationFeature& f) { return clip.skeleton()[f.joint].name; });
     return layout.sensitivity.at(PoseLayout::kRootFeatures + 6 * (feature - layout.rotations.begin()));
   };
   const PoseLayout plain = survey(clip);
@@ -169,12 +170,12 @@ TEST(Jumps, ACalibrationPoseAndACutSplitTheClip) {
   const Clip clip = edited(made_clip(Activity::kRun, 6, 50), [](int64_t t, Pose& pose) {
     if (t == 0 || t >= 30) pose[0].translation[0] += 400;
   });
-  const Cuts cuts = find_cuts(clip.skeleton, kReplace, clip.values, {});
+  const Cuts cuts = find_cuts(clip.skeleton(), kReplace, clip.values, {});
   EXPECT_THAT(cuts.segments, testing::ElementsAre(1, 29, 20));
   EXPECT_EQ(cuts.calibration, 1);
-  EXPECT_THAT(find_cuts(clip.skeleton, kReplace, clip.values, 4).segments, testing::ElementsAre(4, 26, 20));
+  EXPECT_THAT(find_cuts(clip.skeleton(), kReplace, clip.values, 4).segments, testing::ElementsAre(4, 26, 20));
 
-  const auto sequences = SkeletonRepresentation(survey(clip)).training_sequences(clip);
+  const auto sequences = skeleton_representation(survey(clip)).features->training_sequences(clip);
   ASSERT_EQ(sequences.size(), 2);
   EXPECT_THAT(sequences[1].row(0).first(3), testing::Each(0));  // no velocity across the cut
   EXPECT_LT(feature_loss(clip, survey(clip, {.fps = 20})), 60);
@@ -202,8 +203,8 @@ TEST(Resampling, KeepsSteadyMotionAndRemovesWhatWouldAlias) {
 TEST(PoseErrors, EachMetricRemovesWhatItSays) {
   const Clip clip = made_clip(Activity::kWalk, 7, 1);
   const auto error = [&](const Clip& other) {
-    return pose_error(clip.skeleton, world_pose(clip.skeleton, kReplace, clip.values.row(0)), clip.skeleton,
-                      world_pose(clip.skeleton, kReplace, other.values.row(0)), {.unit_mm = 10});
+    return pose_error(clip.skeleton(), world_pose(clip.skeleton(), kReplace, clip.values.row(0)), clip.skeleton(),
+                      world_pose(clip.skeleton(), kReplace, other.values.row(0)), {.unit_mm = 10});
   };
   const PoseError shifted = error(moved(clip, {{}, {{3, 4, 0}}}));
   EXPECT_NEAR(shifted.global_mean, 50, 1e-2);

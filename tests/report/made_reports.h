@@ -17,11 +17,11 @@ class MadeReports : public testing::Test {
     std::vector<Clip> made;
     for (int i = 0; i < count; ++i) {
       made.push_back(made_clip(static_cast<Activity>(i % 4), i, frames));
-      made.back().skeleton[2].name = kHostileJoint;
+      made.back().skeleton()[2].name = kHostileJoint;
       write_clip(clips / (i == 0 ? kHostileFile : concat(i, ".bvh")), made.back());
     }
     made.resize(1);
-    write_file(model, model_file_bytes(strided_model(*fit_skeleton(made))));
+    write_file(model, model_file_bytes(strided_model(fit_skeleton(made))));
   }
 
   /// A rippling sheet of `side` x `side` vertices.
@@ -49,7 +49,7 @@ class MadeReports : public testing::Test {
     fit_model();
   }
 
-  void fit_model() const { write_file(model, model_file_bytes(random_model(*surveyed({clips}).representation))); }
+  void fit_model() const { write_file(model, model_file_bytes(random_model(surveyed({clips}).representation))); }
 
   /// Returns what `--json` prints.
   Json evaluate(std::vector<std::string> more = {}) const {

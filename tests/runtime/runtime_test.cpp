@@ -1,4 +1,3 @@
-#include "clips/array_representation.h"
 #include "codec/engine.h"
 #include "kernels/instruction_set.h"
 #include "runtime/network.h"
@@ -8,7 +7,7 @@
 namespace kinetok::test {
 namespace {
 
-ArrayRepresentation plain_arrays() { return ArrayRepresentation({{11}}); }
+Representation plain_arrays() { return array_representation({{11}}); }
 
 template <class T>
 std::vector<T> copy_of(std::span<const T> values) {

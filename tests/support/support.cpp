@@ -10,7 +10,6 @@
 
 #include "base/hash.h"
 #include "base/random.h"
-#include "clips/skeleton_representation.h"
 #include "graph/temporal_vertex.h"
 #include "motion/rig_survey.h"
 
@@ -48,24 +47,23 @@ Array<float> random_array(Shape shape, uint64_t seed, float scale) {
 }
 
 Clip made_clip(Activity activity, uint64_t seed, int64_t frames) {
-  Bvh bvh = synthetic_clip(activity, seed, frames);
-  return {std::move(bvh.frames), bvh.frame_time, std::move(bvh.skeleton)};
+  return Clip::of(synthetic_clip(activity, seed, frames));
 }
 
-std::shared_ptr<const Representation> fit_skeleton(const std::vector<Clip>& clips) {
+Representation fit_skeleton(const std::vector<Clip>& clips) {
   RigSurvey survey({.unit_mm = 10});
-  for (const Clip& clip : clips) survey.add(clip.skeleton, clip.frame_time, clip.values);
-  return std::make_shared<SkeletonRepresentation>(survey.fit({}));
+  for (const Clip& clip : clips) survey.add(clip.skeleton(), clip.frame_time, clip.values);
+  return skeleton_representation(survey.fit({}));
 }
 
 ModelFile random_model(const Representation& representation, uint64_t seed) {
   constexpr int64_t kWidth = 16;
-  const int64_t features = representation.features();
+  const int64_t features = representation.features->width();
   ModelFile file{temporal_vertex_operations(3)};
   file.description.update({{"task", "codec"},
                            {"arch", "temporal_vertex"},
                            {"features", features},
-                           {"representation", representation.to_json()}});
+                           {"representation", representation.features->to_json()}});
   const auto add = [&](const std::string& name, const Shape& shape, float scale) {
     file.tensors[name] = random_array(shape, hash_bytes(name, seed), scale);
   };
@@ -82,7 +80,7 @@ ModelFile random_model(const Representation& representation, uint64_t seed) {
   for (int level = 0; level < 3; ++level)
     add(concat("quantizer.layers.", level, "._codebook.embed"), {37, kWidth}, 0.5F);
   add(kMeanTensor, {features}, 0.1F);
-  file.tensors[kScaleTensor] = {{features}, representation.scales(std::vector<double>(features, 1))};
+  file.tensors[kScaleTensor] = {{features}, representation.features->scales(std::vector<double>(features, 1))};
   return file;
 }
 

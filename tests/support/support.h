@@ -8,7 +8,6 @@
 #include <string>
 #include <vector>
 
-#include "clips/clip.h"
 #include "clips/representation.h"
 #include "graph/model_file.h"
 #include "motion/synthetic.h"
@@ -54,7 +53,7 @@ std::string error_of(const Work& work) {
 Array<float> random_array(Shape shape, uint64_t seed, float scale = 1);
 Clip made_clip(Activity activity, uint64_t seed, int64_t frames);
 /// The representation that training on `clips` would settle, in centimetres.
-std::shared_ptr<const Representation> fit_skeleton(const std::vector<Clip>& clips);
+Representation fit_skeleton(const std::vector<Clip>& clips);
 /// A `temporal_vertex` model with random weights: 16 wide, with 3 levels of 37 codes.
 ModelFile random_model(const Representation& representation, uint64_t seed = 1);
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <optional>
+#include <functional>
+#include <memory>
 #include <span>
 #include <vector>
 
@@ -29,9 +30,17 @@ class Chart {
   /// The inverse. `like` gives all but the values.
   virtual Clip rebuild(const Array<double>& coordinates, Clip like) = 0;
 
-  /// The points whose distances `--max_error` bounds, `point_width` values each, in the representation's error unit.
+  /// The points whose distances `--max_error` bounds, `point_width` values each, in the metric's unit.
   virtual void points(std::span<const double> coordinates, std::vector<double>& out) = 0;
   virtual int64_t point_width() const = 0;
+};
+
+/// How `--max_error` corrects one kind of clip.
+struct Corrections {
+  /// `reference` is a usual feature frame. The chart must not outlive this.
+  std::function<std::unique_ptr<Chart>(const Framing& framing, std::span<const float> reference)> chart;
+  /// Why distances in the metric's unit cannot be promised; empty if they can.
+  std::string refusal;
 };
 
 /// The values of an array or a mesh as they are, less an origin.

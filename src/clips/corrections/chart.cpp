@@ -1,4 +1,4 @@
-#include "clips/chart.h"
+#include "clips/corrections/chart.h"
 
 #include <algorithm>
 

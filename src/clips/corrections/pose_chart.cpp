@@ -1,7 +1,8 @@
-#include "clips/pose_chart.h"
+#include "clips/corrections/pose_chart.h"
 
 #include <algorithm>
 
+#include "clips/features/axis_angle_features.h"
 #include "motion/pose_features.h"
 
 namespace kinetok {
@@ -20,6 +21,22 @@ Vec3 continued_vector(const Quat& rotation, const Vec3& previous) {
 Vec3 vector_at(std::span<const double> coordinates, int64_t first) {
   return {{coordinates[first], coordinates[first + 1], coordinates[first + 2]}};
 }
+
+class AxisAngleChart : public PoseChart {
+ public:
+  AxisAngleChart(const PoseLayout& layout, const Body& body, std::span<const float> reference, double unit_mm)
+      : PoseChart(layout, body, reference, unit_mm), layout_(layout) {}
+
+  Array<double> measure(const Clip& clip) override { return PoseChart::measure(rigged(clip)); }
+  Clip rebuild(const Array<double>& coordinates, Clip like) override {
+    return off_rig(PoseChart::rebuild(coordinates, rigged(like)), like.container);
+  }
+
+ private:
+  Clip rigged(const Clip& clip) const { return on_rig(clip, layout_.body.skeleton, layout_.fps); }
+
+  const PoseLayout& layout_;
+};
 
 }  // namespace
 
@@ -167,6 +184,13 @@ void PoseChart::points(std::span<const double> coordinates, std::vector<double>&
   for_each_point(skeleton_, pose_, kShellMm / unit_mm_, [&](int /*joint*/, const Vec3& point) {
     for (const double value : point.at) out.push_back(value * unit_mm_);
   });
+}
+
+std::unique_ptr<Chart> axis_angle_chart(const PoseLayout& layout, const Framing& framing,
+                                        std::span<const float> reference, double unit_mm) {
+  Body body = layout.body;
+  if (framing.body) body.held = framing.body->held;
+  return std::make_unique<AxisAngleChart>(layout, body, reference, unit_mm);
 }
 
 }  // namespace kinetok

@@ -1,4 +1,4 @@
-#include "clips/array_file.h"
+#include "clips/formats/array_file.h"
 
 #include <algorithm>
 #include <cmath>
@@ -27,7 +27,7 @@ void check_finite(const Array<float>& array, int64_t first = 0) {
   const int64_t index = bad - array.values().begin();
   if (index == array.size()) return;
   const Shape& shape = array.shape();
-  const bool batch = shape.size() > 3 || (shape.size() == 3 && shape[2] > 3);
+  const bool batch = looks_like_batch(shape);
   const int64_t row = index / array.row_size();
   const int64_t within = index % array.row_size();
   const int64_t width = batch ? array.row_size() / shape[1] : array.row_size();
@@ -58,6 +58,7 @@ Array<float> read_frames(const Npz& npz, const std::string& key) {
 
 /// The only array that could be a clip.
 std::string only_candidate(const Npz& npz) {
+  constexpr size_t kMostDescribed = 8;
   const std::vector<std::string> keys = npz.keys();
   if (keys.size() == 1) return keys.front();
   std::vector<std::string> candidates;
@@ -67,7 +68,7 @@ std::string only_candidate(const Npz& npz) {
     try {
       if (const Shape shape = parse_npy(bytes).shape; shape.size() >= 2) {
         candidates.push_back(key);
-        if (described.size() < 8) described.push_back(concat(quote(key), " ", shape_text(shape)));
+        if (described.size() < kMostDescribed) described.push_back(concat(quote(key), " ", shape_text(shape)));
       }
     } catch (const Error&) {
       continue;  // strings and pickled objects
@@ -99,7 +100,8 @@ Clip read_axis_angle(const Npz& npz) {
     fail("expected poses [frames, 3 x joints] and trans [frames, 3], found ", shape_text(poses.shape()), " and ",
          shape_text(trans.shape()), "; --key reads one array as it is");
   }
-  Clip clip{.values = Array<float>({poses.rows(), width + 3}), .frame_time = read_frame_time(npz), .axis_angle = true};
+  Clip clip{
+      .values = Array<float>({poses.rows(), width + 3}), .frame_time = read_frame_time(npz), .kind = AxisAnglePoses{}};
   for (int64_t t = 0; t < poses.rows(); ++t) {
     std::ranges::copy(trans.row(t), std::ranges::copy(poses.row(t), clip.values.row(t).begin()).out);
   }
@@ -126,12 +128,12 @@ void check_frames(const Array<float>& array) {
   check_finite(array);
 }
 
-Clip read_npy_clip(std::string_view bytes) { return {.values = read_frames(bytes), .container = {".npy"}}; }
+Clip parse_npy_clip(std::string_view bytes) { return {.values = read_frames(bytes), .container = {".npy"}}; }
 
-Clip read_npz_clip(std::string_view bytes, const ArrayChoice& choice) {
+Clip parse_npz_clip(std::string_view bytes, const ClipChoice& choice) {
   const Npz npz(bytes);
   std::string key = choice.key;
-  if (key.empty() && npz.contains(choice.usual)) key = choice.usual;
+  if (key.empty() && npz.contains(choice.usual_key)) key = choice.usual_key;
   if (key.empty() && npz.contains("poses") && npz.contains("trans")) return read_axis_angle(npz);
   if (key.empty()) key = only_candidate(npz);
   return {.values = read_frames(npz, key), .container = {".npz", key}};
@@ -139,7 +141,7 @@ Clip read_npz_clip(std::string_view bytes, const ArrayChoice& choice) {
 
 std::string npz_clip_bytes(const Clip& clip) {
   ZipMembers arrays = clip.container.extras;
-  if (!clip.axis_angle) {
+  if (!clip.is<AxisAnglePoses>()) {
     arrays[clip.container.key.empty() ? "motion" : clip.container.key] = npy_bytes(clip.values);
     return npz_bytes(std::move(arrays));
   }
@@ -160,6 +162,15 @@ std::string npz_clip_bytes(const Clip& clip) {
   }
   return npz_bytes(std::move(arrays));
 }
+
+Clip read_npy_clip(const fs::path& path, const ClipChoice& /*choice*/) {
+  return parse_npy_clip(MappedFile(path).bytes());
+}
+Clip read_npz_clip(const fs::path& path, const ClipChoice& choice) {
+  return parse_npz_clip(MappedFile(path).bytes(), choice);
+}
+void write_npy_clip(const fs::path& path, const Clip& clip) { write_file(path, npy_bytes(clip.values)); }
+void write_npz_clip(const fs::path& path, const Clip& clip) { write_file(path, npz_clip_bytes(clip)); }
 
 FrameReader::FrameReader(const fs::path& path) {
   const MappedFile file(path);

@@ -1,4 +1,4 @@
-#include "clips/smpl_rig.h"
+#include "clips/features/smpl_rig.h"
 
 #include <algorithm>
 #include <cmath>

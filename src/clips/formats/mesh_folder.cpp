@@ -1,10 +1,9 @@
-#include "clips/mesh_folder.h"
+#include "clips/formats/mesh_folder.h"
 
 #include <algorithm>
 
 #include "base/fail.h"
 #include "base/limits.h"
-#include "clips/finder.h"
 
 namespace kinetok {
 namespace {
@@ -37,7 +36,7 @@ void check_same_faces(const Topology& expected, const Topology& found) {
   }
 }
 
-Clip read_mesh_sequence(const fs::path& path) {
+Clip read_mesh_sequence(const fs::path& path, const ClipChoice& /*choice*/) {
   std::error_code ignored;
   const bool is_folder = fs::is_directory(path, ignored);
   std::vector<fs::path> files = is_folder ? frame_files(path, ".obj") : std::vector{path};
@@ -50,16 +49,16 @@ Clip read_mesh_sequence(const fs::path& path) {
   for (const fs::path& file : files) {
     in_file(is_folder ? file.filename() : file, [&] {
       Mesh mesh = read_mesh(file);
-      if (!clip.topology) {
+      if (!clip.is<Topology>()) {
         vertices = mesh.vertices.rows();
         if (3 * vertices > limits::kClipValues / std::ssize(files)) {
           fail("the sequence has more than ", limits::kClipValues, " values");
         }
-        clip.topology = std::move(mesh.topology);
+        clip.kind = std::move(mesh.topology);
       } else if (mesh.vertices.rows() != vertices) {
         fail("expected ", vertices, " vertices as in ", files.front().filename(), ", found ", mesh.vertices.rows());
       } else if (!mesh.topology.face_sizes.empty()) {  // some exporters write the faces once
-        check_same_faces(*clip.topology, mesh.topology);
+        check_same_faces(clip.topology(), mesh.topology);
       }
       values.insert(values.end(), mesh.vertices.values().begin(), mesh.vertices.values().end());
     });
@@ -68,7 +67,9 @@ Clip read_mesh_sequence(const fs::path& path) {
   return clip;
 }
 
-void write_mesh_sequence(const fs::path& folder, const std::string& extension, const Clip& clip) {
+void write_mesh_sequence(const fs::path& path, const Clip& clip) {
+  const fs::path folder = written_path(path);
+  const std::string extension = extension_of(path);
   const Shape& shape = clip.values.shape();
   if (shape.size() != 3 || shape[2] != 3) {
     fail(folder, ": only frames of shape [points, 3] can be written as ", extension, "; write .npy instead");
@@ -86,7 +87,7 @@ void write_mesh_sequence(const fs::path& folder, const std::string& extension, c
     }
   }
   const Topology none;
-  const Topology& topology = clip.topology ? *clip.topology : none;
+  const Topology& topology = clip.is<Topology>() ? clip.topology() : none;
   for (int64_t t = 0; t < shape[0]; ++t) {
     write_file(files[t], (extension == ".obj" ? obj_text : ply_bytes)(clip.values.row(t), topology));
   }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "clips/chart.h"
+#include "clips/corrections/chart.h"
 #include "motion/pose_layout.h"
 
 namespace kinetok {
@@ -45,5 +45,9 @@ class PoseChart : public Chart {
   Pose pose_;
   std::vector<Quat> from_heading_;
 };
+
+/// The same for AMASS-style poses, on the rig of `layout`, which must outlive the chart.
+std::unique_ptr<Chart> axis_angle_chart(const PoseLayout& layout, const Framing& framing,
+                                        std::span<const float> reference, double unit_mm);
 
 }  // namespace kinetok

@@ -1,8 +1,9 @@
-#include "clips/skeleton_errors.h"
-
 #include <algorithm>
 
+#include "clips/features/axis_angle_features.h"
+#include "clips/metrics/metric.h"
 #include "motion/pose_error.h"
+#include "motion/pose_features.h"
 
 namespace kinetok {
 namespace {
@@ -43,8 +44,8 @@ class MotionErrors {
     return sum / static_cast<double>(std::max<int64_t>(1, original_.size() - 2 * step));
   }
 
-  /// In file units a frame: how fast planted joints move over the ground, apart from what the original does.
-  double slide(int up, double height, double frame_time) const {
+  /// Foot skating, in file units a frame: how fast planted joints move over the ground, beyond what the original does.
+  double foot_skating(int up, double height, double frame_time) const {
     const int64_t step = original_.row_size();
     const double floor = std::ranges::min(original_.values(), {}, [&](const Vec3& point) { return point[up]; })[up];
     double sum = 0;
@@ -68,13 +69,11 @@ class MotionErrors {
   const Array<Vec3>& decoded_;
 };
 
-}  // namespace
-
 Errors skeleton_errors(const PoseLayout& layout, const Conventions& measured_in, const Clip& original,
                        const Clip& decoded) {
   const auto [unit_mm, up, root, mode] = measured_in;
   const int64_t frames = original.values.rows();
-  const int64_t joints = std::ssize(original.skeleton);
+  const int64_t joints = std::ssize(original.skeleton());
   Array<Vec3> places({frames, joints});
   Array<Vec3> decoded_places({frames, joints});
   Errors errors{frames};
@@ -82,8 +81,8 @@ Errors skeleton_errors(const PoseLayout& layout, const Conventions& measured_in,
   Pose a;
   Pose b;
   for (int64_t t = 0; t < frames; ++t) {
-    read_pose(original.skeleton, mode, original.values.row(t), a);
-    read_pose(decoded.skeleton, mode, decoded.values.row(t), b);
+    read_pose(original.skeleton(), mode, original.values.row(t), a);
+    read_pose(decoded.skeleton(), mode, decoded.values.row(t), b);
     double radians = 0;
     for (const RotationFeature& feature : layout.rotations) {
       if (feature.joint == root) continue;
@@ -91,9 +90,9 @@ Errors skeleton_errors(const PoseLayout& layout, const Conventions& measured_in,
     }
     mean("rotation_degrees") +=
         radians / kRadiansPerDegree / std::max(1.0, static_cast<double>(layout.rotations.size()) - 1);
-    to_world(original.skeleton, a);
-    to_world(decoded.skeleton, b);
-    const PoseError error = pose_error(original.skeleton, a, decoded.skeleton, b, measured_in);
+    to_world(original.skeleton(), a);
+    to_world(decoded.skeleton(), b);
+    const PoseError error = pose_error(original.skeleton(), a, decoded.skeleton(), b, measured_in);
     mean("global_mean") += error.global_mean;
     mean("aligned_mean") += error.aligned_mean;
     mean("local_mean") += error.local_mean;
@@ -101,7 +100,7 @@ Errors skeleton_errors(const PoseLayout& layout, const Conventions& measured_in,
     errors.maxima["global_max"] = std::max(errors.maxima["global_max"], error.global_max);
     errors.maxima["shell_max"] = std::max(errors.maxima["shell_max"], error.shell_max);
     for (const JointPart& part : layout.parts)
-      mean("part " + part.pattern) += part_distance(part, original.skeleton, a, b) * unit_mm;
+      mean("part " + part.pattern) += part_distance(part, original.skeleton(), a, b) * unit_mm;
     for (int64_t j = 0; j < joints; ++j) {
       places.row(t)[j] = a[j].translation;
       decoded_places.row(t)[j] = b[j].translation;
@@ -114,9 +113,53 @@ Errors skeleton_errors(const PoseLayout& layout, const Conventions& measured_in,
   const double frame_time = original.frame_time;
   mean("end_drift") = norm(a[root].translation - b[root].translation) * unit_mm;
   mean("foot_slide_mm_per_s") =
-      motion.slide(up, layout.height_mm / layout.conventions.unit_mm, frame_time) * unit_mm / frame_time;
-  mean("acceleration_m_per_s2") = motion.acceleration() * unit_mm / 1000 / (frame_time * frame_time);
+      motion.foot_skating(up, layout.height_mm / layout.conventions.unit_mm, frame_time) * unit_mm / frame_time;
+  mean("acceleration_m_per_s2") = motion.acceleration() * unit_mm / kMmPerMetre / (frame_time * frame_time);
   return errors;
+}
+
+class SkeletonMetric : public Metric {
+ public:
+  SkeletonMetric(PoseLayout layout, double unit_mm, Skeleton axis_angle_rig)
+      : layout_(std::move(layout)), measured_in_(layout_.conventions), rig_(std::move(axis_angle_rig)) {
+    measured_in_.unit_mm = unit_mm;
+  }
+
+  std::string unit() const override { return "mm"; }
+
+  Errors compare(const Clip& original, const Clip& decoded) const override {
+    if (rig_.empty()) return skeleton_errors(layout_, measured_in_, original, decoded);
+    return skeleton_errors(layout_, measured_in_, on_rig(original, rig_, layout_.fps),
+                           on_rig(decoded, rig_, layout_.fps));
+  }
+
+  /// On the model's own body.
+  std::optional<double> distance_mm(const Array<float>& a, const Array<float>& b) const override {
+    const Skeleton& skeleton = layout_.body.skeleton;
+    const PoseBuilder builder(layout_, layout_.body);
+    Pose first;
+    Pose second;
+    double sum = 0;
+    for (int64_t t = 0; t < a.rows(); ++t) {
+      builder.build(a.row(t), {}, first);
+      builder.build(b.row(t), {}, second);
+      to_world(skeleton, first);
+      to_world(skeleton, second);
+      sum += pose_error(skeleton, first, skeleton, second, layout_.conventions).local_mean;
+    }
+    return sum / static_cast<double>(a.rows());
+  }
+
+ private:
+  PoseLayout layout_;
+  Conventions measured_in_;
+  Skeleton rig_;
+};
+
+}  // namespace
+
+std::unique_ptr<Metric> skeleton_metric(PoseLayout layout, double unit_mm, Skeleton axis_angle_rig) {
+  return std::make_unique<SkeletonMetric>(std::move(layout), unit_mm, std::move(axis_angle_rig));
 }
 
 }  // namespace kinetok

@@ -1,4 +1,4 @@
-#include "clips/shape_basis.h"
+#include "clips/features/shape_basis.h"
 
 #include <algorithm>
 #include <array>

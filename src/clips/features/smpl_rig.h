@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "formats/bvh.h"
+#include "motion/skeleton.h"
 
 namespace kinetok {
 

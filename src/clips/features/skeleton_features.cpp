@@ -1,15 +1,11 @@
-#include "clips/skeleton_representation.h"
+#include "clips/features/skeleton_features.h"
 
 #include <algorithm>
 #include <set>
 
 #include "base/json.h"
 #include "base/limits.h"
-#include "clips/pose_chart.h"
-#include "clips/skeleton_errors.h"
-#include "motion/jumps.h"
 #include "motion/mirror.h"
-#include "motion/pose_error.h"
 #include "motion/pose_features.h"
 #include "motion/resampler.h"
 #include "motion/sensitivity.h"
@@ -18,15 +14,16 @@ namespace kinetok {
 namespace {
 
 /// Names the joints whose held channels leave their values, which no token could express.
-std::optional<std::string> unrepresented_motion(const PoseLayout& layout, const Clip& clip, const Body& body,
-                                                int64_t first) {
+std::optional<Warning> unrepresented_motion(const PoseLayout& layout, const Clip& clip, const Body& body,
+                                            int64_t first) {
   constexpr double kNoticeableDegrees = 0.5;
   constexpr double kNoticeableMm = 1;
+  constexpr size_t kMostNamed = 4;
   std::vector<std::pair<int, Channel>> owners;
-  for (int j = 0; j < std::ssize(clip.skeleton); ++j) {
-    for (const Channel channel : clip.skeleton[j].channels) owners.emplace_back(j, channel);
+  for (int j = 0; j < std::ssize(clip.skeleton()); ++j) {
+    for (const Channel channel : clip.skeleton()[j].channels) owners.emplace_back(j, channel);
   }
-  const std::vector<int64_t> columns = layout.held_columns(clip.skeleton);
+  const std::vector<int64_t> columns = layout.held_columns(clip.skeleton());
   std::set<int> joints;
   for (int64_t t = first; t < clip.values.rows(); ++t) {
     const std::span<const float> frame = clip.values.row(t);
@@ -43,21 +40,51 @@ std::optional<std::string> unrepresented_motion(const PoseLayout& layout, const 
   if (joints.empty()) return std::nullopt;
   std::vector<std::string> names;
   for (const int joint : joints) {
-    if (names.size() < 4) names.push_back(quote(clip.skeleton[joint].name));
+    if (names.size() < kMostNamed) names.push_back(quote(clip.skeleton()[joint].name));
   }
-  return concat("it moves ", join(names, ", "), joints.size() > 4 ? concat(" and ", joints.size() - 4, " more") : "",
-                " in a way that no training clip did; ", kCannotRepresent);
+  const size_t more = joints.size() - names.size();
+  return Warning{
+      Warning::Kind::kUnrepresentedMotion,
+      concat("it moves ", join(names, ", "), more > 0 ? concat(" and ", more, " more") : "",
+             " in a way that no training clip did; the model cannot represent that motion without --max_error")};
 }
 
 }  // namespace
 
-Json SkeletonRepresentation::to_json() const {
+Body body_of(const PoseLayout& layout, const Clip& clip) {
+  if (!clip.is<Skeleton>())
+    fail("expected a BVH clip, found another kind; --normalized reads arrays of feature frames");
+  check_same_rig(layout.body.skeleton, clip.skeleton());
+  // The middle frame, because the first may be a calibration pose.
+  return layout.body_of(clip.skeleton(), clip.values.row(clip.values.rows() / 2));
+}
+
+Clip world_positions(const PoseLayout& layout, const Clip& clip) {
+  Array<float> positions({clip.values.rows(), std::ssize(clip.skeleton()), 3});
+  float* out = positions.data();
+  for (int64_t t = 0; t < clip.values.rows(); ++t) {
+    for (const Transform& joint :
+         world_pose(clip.skeleton(), layout.conventions.position_channels, clip.values.row(t))) {
+      for (const double value : joint.translation.at) *out++ = static_cast<float>(value);
+    }
+  }
+  return {std::move(positions), clip.frame_time};
+}
+
+std::optional<Warning> jump_warning(const Cuts& cuts) {
+  const std::vector<int64_t> jumps = cuts.jumps();
+  if (jumps.empty()) return std::nullopt;
+  return Warning{Warning::Kind::kJump, concat("the motion jumps at frame ", jumps.front(),
+                                              jumps.size() > 1 ? concat(" and ", jumps.size() - 1, " more") : "")};
+}
+
+Json SkeletonFeatures::to_json() const {
   Json json = layout_to_json(layout_);
   json["kind"] = kKind;
   return json;
 }
 
-std::string SkeletonRepresentation::summary() const {
+std::string SkeletonFeatures::summary() const {
   const Conventions& conventions = layout_.conventions;
   return concat("BVH with ", count_text(std::ssize(layout_.body.skeleton), "joint"), " at ", layout_.fps,
                 " fps, unit_mm ", conventions.unit_mm, layout_.unit_trusted ? "" : " (assumed)", ", up_axis ",
@@ -67,27 +94,19 @@ std::string SkeletonRepresentation::summary() const {
                 layout_.skip_frames ? concat(", skip_frames ", *layout_.skip_frames) : "");
 }
 
-Body SkeletonRepresentation::body_of(const Clip& clip) const {
-  if (clip.skeleton.empty())
-    fail("expected a BVH clip, found another kind; --normalized reads arrays of feature frames");
-  check_same_rig(layout_.body.skeleton, clip.skeleton);
-  // The middle frame, because the first may be a calibration pose.
-  return layout_.body_of(clip.skeleton, clip.values.row(clip.values.rows() / 2));
-}
-
-Extracted SkeletonRepresentation::extract(const Clip& clip) const {
-  Body body = body_of(clip);
+Extracted SkeletonFeatures::extract(const Clip& clip) const {
+  Body body = body_of(layout_, clip);
   const PositionChannels mode = layout_.conventions.position_channels;
-  const Cuts cuts = find_cuts(clip.skeleton, mode, clip.values, layout_.skip_frames);
+  const Cuts cuts = find_cuts(clip.skeleton(), mode, clip.values, layout_.skip_frames);
   Extracted result{.framing = {cuts.segments, clip.frame_time}, .warnings = clip.warnings};
   const std::vector<int64_t> counts = feature_counts(result.framing);
   const int64_t total = std::accumulate(counts.begin(), counts.end(), int64_t{0});
-  if (total > limits::kClipValues / features())
+  if (total > limits::kClipValues / width())
     fail("at ", fps(), " fps the clip has ", total, " frames, which is too many");
-  result.frames = Array<float>({total, features()});
+  result.frames = Array<float>({total, width()});
   result.calibration = cuts.calibration > 0 ? counts.front() : 0;
 
-  FeatureExtractor extractor(layout_, clip.skeleton);
+  FeatureExtractor extractor(layout_, clip.skeleton());
   Resampler resampler(snapped_fps(clip.frame_time), fps());
   Pose pose;
   int64_t frame = 0;
@@ -95,7 +114,7 @@ Extracted SkeletonRepresentation::extract(const Clip& clip) const {
     extractor.reset();
     resampler.reset();
     for (int64_t t = 0; t < length; ++t) {
-      read_pose(clip.skeleton, mode, clip.values.row(frame++), pose);
+      read_pose(clip.skeleton(), mode, clip.values.row(frame++), pose);
       resampler.push(pose);
       if (t + 1 == length) resampler.finish();
       while (resampler.pop(pose))
@@ -107,19 +126,16 @@ Extracted SkeletonRepresentation::extract(const Clip& clip) const {
   }
 
   if (auto warning = unrepresented_motion(layout_, clip, body, cuts.calibration)) result.warnings.push_back(*warning);
-  if (const std::vector<int64_t> jumps = cuts.jumps(); !jumps.empty()) {
-    result.warnings.push_back(concat("the motion jumps at frame ", jumps.front(),
-                                     jumps.size() > 1 ? concat(" and ", jumps.size() - 1, " more") : ""));
-  }
+  if (auto warning = jump_warning(cuts)) result.warnings.push_back(*warning);
   if (cuts.calibration > 0) {
-    std::vector<float> held = layout_.body_of(clip.skeleton, clip.values.row(0)).held;
+    std::vector<float> held = layout_.body_of(clip.skeleton(), clip.values.row(0)).held;
     if (held != body.held) result.framing.opening_held = std::move(held);
   }
   if (body != layout_.body) result.framing.body = std::move(body);
   return result;
 }
 
-std::vector<Array<float>> SkeletonRepresentation::training_sequences(const Clip& clip) const {
+std::vector<Array<float>> SkeletonFeatures::training_sequences(const Clip& clip) const {
   const Extracted extracted = extract(clip);
   std::vector<Array<float>> sequences;
   int64_t first = 0;
@@ -130,7 +146,7 @@ std::vector<Array<float>> SkeletonRepresentation::training_sequences(const Clip&
   return sequences;
 }
 
-std::vector<float> SkeletonRepresentation::scales(std::span<const double> variance) const {
+std::vector<float> SkeletonFeatures::scales(std::span<const double> variance) const {
   // One normalised unit moves the body equally far in every feature, and features have unit variance on average.
   constexpr double kLeastMm = 0.1;
   double squared_mm = 0;
@@ -142,48 +158,37 @@ std::vector<float> SkeletonRepresentation::scales(std::span<const double> varian
   return result;
 }
 
-std::optional<Leverage> SkeletonRepresentation::leverage(std::span<const float> frame) const {
-  return Leverage{feature_leverage(layout_, frame), PoseLayout::kRootFeatures - 1};
+std::optional<Jacobian> SkeletonFeatures::jacobian(std::span<const float> frame) const {
+  return Jacobian{feature_jacobian(layout_, frame), PoseLayout::kRootFeatures - 1};
 }
 
-std::vector<int64_t> SkeletonRepresentation::feature_parts() const {
+std::vector<int64_t> SkeletonFeatures::feature_parts() const {
   const std::vector<int> owners = layout_.joint_parts();
   std::vector<int64_t> parts;
   for (const int joint : layout_.feature_joints()) parts.push_back(owners[joint]);
   return parts;
 }
 
-FrameMirror SkeletonRepresentation::mirror() const {
+FrameMirror SkeletonFeatures::mirror() const {
   const std::optional<FeatureMirror> found = FeatureMirror::find(layout_);
   if (!found) return {};
   return [mirror = *found](std::span<const float> frame, std::span<float> mirrored) { mirror.apply(frame, mirrored); };
 }
 
-std::unique_ptr<Chart> SkeletonRepresentation::chart(const Framing& framing, std::span<const float> reference) const {
-  return std::make_unique<PoseChart>(layout_, framing.body ? *framing.body : layout_.body, reference,
-                                     measured_in_.unit_mm);
-}
-
-void SkeletonRepresentation::check_unit() const {
-  if (layout_.unit_trusted || unit_given_) return;
-  fail_usage("--max_error is in millimetres, and the model's unit_mm (", layout_.conventions.unit_mm,
-             ") is a guess that fits no usual unit; give --unit_mm");
-}
-
-std::vector<int64_t> SkeletonRepresentation::feature_counts(const Framing& framing) const {
+std::vector<int64_t> SkeletonFeatures::feature_counts(const Framing& framing) const {
   const Resampler resampler(snapped_fps(framing.frame_time), fps());
   std::vector<int64_t> counts = framing.segments;
   for (int64_t& count : counts) count = resampler.outputs_for(count);
   return counts;
 }
 
-std::vector<RootStep> SkeletonRepresentation::root_steps(const Array<float>& frames) const {
+std::vector<RootStep> SkeletonFeatures::root_steps(const Array<float>& frames) const {
   std::vector<RootStep> steps(frames.rows());
   for (int64_t t = 0; t < frames.rows(); ++t) steps[t] = root_step(frames.row(t));
   return steps;
 }
 
-Clip SkeletonRepresentation::restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const {
+Clip SkeletonFeatures::restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const {
   const Body& body = framing.body ? *framing.body : layout_.body;
   Clip clip{Array<float>({framing.frames(), channel_count(body.skeleton)}), framing.frame_time, body.skeleton};
   const std::vector<int64_t> counts = feature_counts(framing);
@@ -209,48 +214,9 @@ Clip SkeletonRepresentation::restore(const Array<float>& frames, const Framing& 
   return clip;
 }
 
-Clip SkeletonRepresentation::blank(const Framing& framing) const {
+Clip SkeletonFeatures::blank(const Framing& framing) const {
   const Skeleton& skeleton = (framing.body ? *framing.body : layout_.body).skeleton;
   return {Array<float>({framing.frames(), channel_count(skeleton)}), framing.frame_time, skeleton};
-}
-
-Clip SkeletonRepresentation::as_array(Clip clip) const {
-  Array<float> positions({clip.values.rows(), std::ssize(clip.skeleton), 3});
-  float* out = positions.data();
-  for (int64_t t = 0; t < clip.values.rows(); ++t) {
-    for (const Transform& joint :
-         world_pose(clip.skeleton, layout_.conventions.position_channels, clip.values.row(t))) {
-      for (const double value : joint.translation.at) *out++ = static_cast<float>(value);
-    }
-  }
-  return {std::move(positions), clip.frame_time};
-}
-
-std::shared_ptr<const Representation> SkeletonRepresentation::with_unit(double unit_mm) const {
-  auto copy = std::make_shared<SkeletonRepresentation>(*this);
-  copy->measured_in_.unit_mm = unit_mm;
-  copy->unit_given_ = true;
-  return copy;
-}
-
-Errors SkeletonRepresentation::compare(const Clip& original, const Clip& decoded) const {
-  return skeleton_errors(layout_, measured_in_, original, decoded);
-}
-
-std::optional<double> SkeletonRepresentation::distance_mm(const Array<float>& a, const Array<float>& b) const {
-  const Skeleton& skeleton = layout_.body.skeleton;
-  const PoseBuilder builder(layout_, layout_.body);
-  Pose first;
-  Pose second;
-  double sum = 0;
-  for (int64_t t = 0; t < a.rows(); ++t) {
-    builder.build(a.row(t), {}, first);
-    builder.build(b.row(t), {}, second);
-    to_world(skeleton, first);
-    to_world(skeleton, second);
-    sum += pose_error(skeleton, first, skeleton, second, layout_.conventions).local_mean;
-  }
-  return sum / static_cast<double>(a.rows());
 }
 
 }  // namespace kinetok

@@ -1,4 +1,4 @@
-#include "clips/mesh_representation.h"
+#include "clips/features/mesh_features.h"
 
 #include <algorithm>
 #include <cmath>
@@ -8,7 +8,7 @@
 #include "base/bytes.h"
 #include "base/json.h"
 #include "base/limits.h"
-#include "clips/mesh_folder.h"
+#include "clips/formats/mesh_folder.h"
 #include "formats/base64.h"
 
 namespace kinetok {
@@ -55,7 +55,7 @@ MeshLayout mesh_layout_from_json(const Json& json) {
   return layout;
 }
 
-MeshRepresentation::MeshRepresentation(MeshLayout layout) : layout_(std::move(layout)) {
+MeshFeatures::MeshFeatures(MeshLayout layout) : layout_(std::move(layout)) {
   layout_.topology.check(vertices());
   const int64_t width = std::ssize(layout_.mean);
   if (width % 3 != 0 || layout_.shapes.empty() || layout_.shapes.size() % width != 0 || !all_finite(layout_.mean) ||
@@ -76,7 +76,7 @@ MeshRepresentation::MeshRepresentation(MeshLayout layout) : layout_(std::move(la
   }
 }
 
-Json MeshRepresentation::to_json() const {
+Json MeshFeatures::to_json() const {
   return {{"kind", kKind},
           {"extension", layout_.extension},
           {"fps", layout_.fps},
@@ -89,54 +89,41 @@ Json MeshRepresentation::to_json() const {
           {"uvs", packed(layout_.topology.uvs)}};
 }
 
-std::string MeshRepresentation::summary() const {
+std::string MeshFeatures::summary() const {
   return concat("meshes of ", vertices(), " vertices and ", count_text(std::ssize(layout_.topology.face_sizes), "face"),
-                " at ", layout_.fps, " fps, as ", count_text(features(), "principal shape"));
+                " at ", layout_.fps, " fps, as ", count_text(width(), "principal shape"));
 }
 
-Extracted MeshRepresentation::extract(const Clip& clip) const {
-  if (!clip.skeleton.empty() || clip.values.row_size() != 3 * vertices()) {
+Extracted MeshFeatures::extract(const Clip& clip) const {
+  if (clip.is<Skeleton>() || clip.values.row_size() != 3 * vertices()) {
     fail("expected frames of ", vertices(), " vertices, found shape ", shape_text(clip.values.shape()));
   }
-  if (clip.topology && !clip.topology->face_sizes.empty()) check_same_faces(layout_.topology, *clip.topology);
-  Extracted result{.frames = Array<float>({clip.values.rows(), features()}),
+  if (clip.is<Topology>() && !clip.topology().face_sizes.empty()) check_same_faces(layout_.topology, clip.topology());
+  Extracted result{.frames = Array<float>({clip.values.rows(), width()}),
                    .framing = {{clip.values.rows()}, 1 / fps()},
                    .warnings = clip.warnings};
-  if (clip.container.extension != extension()) result.framing.container = clip.container;
+  if (clip.container.extension != layout_.extension) result.framing.container = clip.container;
   for (int64_t t = 0; t < clip.values.rows(); ++t) basis_.project(clip.values.row(t), result.frames.row(t));
   if (!all_finite(result.frames.values())) fail("its coordinates are too large");
   return result;
 }
 
-std::vector<float> MeshRepresentation::scales(std::span<const double> variance) const {
+std::vector<float> MeshFeatures::scales(std::span<const double> variance) const {
   // The shapes are orthonormal, so with one scale an error in features is the same error in vertices.
   const double mean = std::accumulate(variance.begin(), variance.end(), 0.0) / static_cast<double>(variance.size());
-  std::vector<float> result(variance.size(), mean > 1e-20 ? static_cast<float>(std::sqrt(mean)) : 1);
+  std::vector<float> result(variance.size(), mean > kLeastVariance ? static_cast<float>(std::sqrt(mean)) : 1);
   return result;
 }
 
-Clip MeshRepresentation::restore(const Array<float>& frames, const Framing& framing, const RootPath& /*root*/) const {
+Clip MeshFeatures::restore(const Array<float>& frames, const Framing& framing, const RootPath& /*root*/) const {
   if (framing.frames() > limits::kClipValues / (3 * vertices()))
     fail(framing.frames(), " frames of this mesh are too many");
   Clip clip{.values = Array<float>({framing.frames(), vertices(), 3}),
             .frame_time = framing.frame_time,
-            .topology = layout_.topology,
+            .kind = layout_.topology,
             .container = framing.container};
   for (int64_t t = 0; t < clip.values.rows(); ++t) basis_.combine(frames.row(t), clip.values.row(t));
   return clip;
-}
-
-std::shared_ptr<const Representation> MeshRepresentation::with_unit(double unit_mm) const {
-  auto copy = std::make_shared<MeshRepresentation>(*this);
-  copy->layout_.unit_mm = unit_mm;
-  return copy;
-}
-
-Errors MeshRepresentation::compare(const Clip& original, const Clip& decoded) const {
-  Errors errors =
-      point_errors(original.values.values(), decoded.values.values(), 3, layout_.unit_mm.value_or(1), "point");
-  errors.frames = original.values.rows();
-  return errors;
 }
 
 }  // namespace kinetok

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "clips/clip.h"
+#include "clips/formats/table.h"
 #include "formats/npy.h"
 
 namespace kinetok {
@@ -12,11 +12,22 @@ namespace kinetok {
 /// Throws unless `array` is a clip or a batch of them, with at least one frame, and all finite.
 void check_frames(const Array<float>& array);
 
-Clip read_npy_clip(std::string_view bytes);
+/// Whether an array whose layout is not known is a batch. A last axis of at most 3 holds coordinates, so [a, b, 3] is a
+/// clip of points and [a, b, 4] is a batch.
+inline bool looks_like_batch(const Shape& shape) { return shape.size() > 3 || (shape.size() == 3 && shape[2] > 3); }
+inline Shape guess_frame_shape(const Shape& shape) {
+  return {shape.begin() + (looks_like_batch(shape) ? 2 : 1), shape.end()};
+}
+
+Clip parse_npy_clip(std::string_view bytes);
+Clip read_npy_clip(const fs::path& path, const ClipChoice& choice);
+void write_npy_clip(const fs::path& path, const Clip& clip);
 
 /// A file with `poses` and `trans` is read as AMASS's, unless `choice` names an array.
-Clip read_npz_clip(std::string_view bytes, const ArrayChoice& choice);
+Clip parse_npz_clip(std::string_view bytes, const ClipChoice& choice);
 std::string npz_clip_bytes(const Clip& clip);
+Clip read_npz_clip(const fs::path& path, const ClipChoice& choice);
+void write_npz_clip(const fs::path& path, const Clip& clip);
 
 /// Reads a row-major `.npy` file a few frames at a time, and holds nothing else of it in memory.
 class FrameReader {

@@ -1,0 +1,64 @@
+#include "clips/formats/table.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+#include "clips/formats/array_file.h"
+#include "clips/formats/bvh_file.h"
+#include "clips/formats/mesh_folder.h"
+
+namespace kinetok {
+
+std::vector<ClipFormat>& clip_formats() {
+  static std::vector<ClipFormat> formats{
+      {".bvh", ClipFamily::kSkeletal, read_bvh_clip, write_bvh_clip},
+      {".npy", ClipFamily::kArray, read_npy_clip, write_npy_clip},
+      {".npz", ClipFamily::kArray, read_npz_clip, write_npz_clip},
+      {".obj", ClipFamily::kMesh, read_mesh_sequence, write_mesh_sequence},
+      {".ply", ClipFamily::kMesh, read_mesh_sequence, write_mesh_sequence},
+  };
+  return formats;
+}
+
+const ClipFormat* find_format(std::string_view extension) {
+  const auto found = std::ranges::find(clip_formats(), extension, &ClipFormat::extension);
+  return found == clip_formats().end() ? nullptr : &*found;
+}
+
+std::vector<std::string> clip_extensions(std::optional<ClipFamily> family) {
+  std::vector<std::string> extensions;
+  for (const ClipFormat& format : clip_formats()) {
+    if (!family || format.family == family) extensions.push_back(format.extension);
+  }
+  return extensions;
+}
+
+bool is_mesh_extension(std::string_view extension) {
+  const ClipFormat* format = find_format(extension);
+  return format != nullptr && format->family == ClipFamily::kMesh;
+}
+
+Clip read_clip(const fs::path& path, const ClipChoice& choice) {
+  if (std::error_code ignored; fs::is_directory(path, ignored)) return read_mesh_sequence(path, choice);
+  const ClipFormat* format = find_format(extension_of(path));
+  if (format == nullptr) {
+    const MappedFile readable(path);  // a missing file is reported as that
+    fail("expected a clip (", join(clip_extensions(), ", "), "), found ", quote(extension_of(path)));
+  }
+  if (format->clip_names == nullptr || !choice.name.empty()) return format->read(path, choice);
+  const std::vector<std::string> names = format->clip_names(path);
+  if (names.size() != 1) fail("expected one clip, found ", names.size(), ": ", quote(join(names, ", ")));
+  return format->read(path, {choice.key, choice.usual_key, names.front()});
+}
+
+void write_clip(const fs::path& path, const Clip& clip) {
+  const ClipFormat* format = find_format(extension_of(path));
+  if (format == nullptr) fail_usage(path, ": expected a name that ends in ", join(clip_extensions(), " or "));
+  format->write(path, clip);
+}
+
+fs::path written_path(const fs::path& path) {
+  return is_mesh_extension(extension_of(path)) ? fs::path(path).replace_extension() : path;
+}
+
+}  // namespace kinetok
