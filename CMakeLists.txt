@@ -26,7 +26,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 include(cmake/dependencies.cmake)
 include(cmake/modules.cmake)
 
-foreach(module base formats kernels graph runtime motion clips bitstream codec report config)
+foreach(module base formats kernels graph runtime motion clips bitstream importers codec jobs report config)
   add_subdirectory(src/${module})
 endforeach()
 
@@ -43,7 +43,7 @@ add_subdirectory(src/scene)
 add_subdirectory(src/tasks)
 
 add_subdirectory(apps)
-kinetok_optimize_lightly(kinetok_codec kinetok_report kinetok_commands)
+kinetok_optimize_lightly(kinetok_importers kinetok_codec kinetok_jobs kinetok_report kinetok_commands)
 if(KINETOK_TORCH)
   kinetok_optimize_lightly(kinetok-torch)
 endif()

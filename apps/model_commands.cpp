@@ -2,9 +2,12 @@
 #include <iostream>
 
 #include "base/hash.h"
-#include "codec/batch.h"
 #include "codec/open.h"
 #include "commands.h"
+#include "jobs/decode_files.h"
+#include "jobs/encode_files.h"
+#include "jobs/export_model.h"
+#include "jobs/plan.h"
 #include "report/clip_page.h"
 #include "report/evaluate.h"
 #include "report/inspect.h"
@@ -40,6 +43,7 @@ struct Arguments {
     return {weights.empty() ? Weights::kBest : named, stats, unit_mm.value_or(0)};
   }
   std::vector<fs::path> input_paths() const { return {inputs.begin(), inputs.end()}; }
+  Request request() const { return {input_paths(), output, format}; }
 };
 
 /// Runs `command` of the model's own task, unless it is a tokenizer of clips. Returns whether it did.
@@ -86,51 +90,18 @@ void report_jobs(std::span<const Job> jobs, bool skip_bad) {
     fail(failed, " of ", jobs.size(), " files failed, and the others are done; --skip_bad accepts that");
 }
 
-/// Jobs whose outputs are `-o` itself, or mirror the inputs under it.
-struct Plan {
-  std::vector<Job> jobs;
-  bool mirrored = true;
-};
-
-Plan make_plan(const Arguments& arguments, std::vector<FoundFile> inputs, const std::vector<std::string>& writable,
-               const std::string& usual) {
-  Plan plan{make_jobs(std::move(inputs))};
-  const fs::path output = arguments.output;
-  const std::string format = arguments.format.empty() ? usual : "." + arguments.format;
-  const bool lone = plan.jobs.size() == 1 && !fs::is_directory(arguments.inputs.front());
-  if (is_file_output(output, writable)) {
-    if (plan.jobs.size() > 1)
-      fail_usage(output, " is one file, and there are ", plan.jobs.size(), " inputs; name a folder");
-    if (!arguments.format.empty() && format != extension_of(output)) {
-      fail_usage("--format ", arguments.format, " disagrees with the name ", output);
-    }
-    plan.jobs.front().output = output;
-    plan.mirrored = false;
-  } else if (lone && output.has_extension() && !fs::is_directory(output)) {
-    fail_usage(output, ": expected a name that ends in ", join(writable, " or "), ", or a folder (end it with /)");
-  } else if (lone && is_mesh_extension(format)) {
-    // The frames of one sequence go into the folder itself.
-    plan.jobs.front().output = concat(fs::absolute(output / "").lexically_normal().parent_path(), format);
-    plan.mirrored = false;
-  } else {
-    mirror_outputs(plan.jobs, output, format);
-  }
-  return plan;
-}
-
 void finish(const Arguments& arguments, const Tokenizer& tokenizer, const Plan& plan) {
   const std::vector<Job>& jobs = plan.jobs;
   const fs::path output = written_path(arguments.output);
   if (plan.mirrored) write_manifest(tokenizer, jobs, arguments.output);
 
-  Job total;
+  Totals total;
   int64_t done = 0;
   for (const Job& job : jobs) {
     if (!job.error.empty()) continue;
     ++done;
-    total.frames += job.frames;
-    total.seconds += job.seconds;
-    total.bytes += job.bytes;
+    total.frames += job.totals.frames;
+    total.bytes += job.totals.bytes;
   }
   if (done > 0) {
     std::cout << concat(output, ": ", count_text(done, "clip"), ", ", count_text(total.frames, "frame"));
@@ -144,10 +115,7 @@ void encode(const Arguments& arguments, const Session& session) {
   const Tokenizer& tokenizer = session.tokenizer;
   const bool normalized = arguments.encode.normalized;
   std::cerr << concat("applying: ", normalized ? "nothing (--normalized)" : tokenizer.preprocessing(), "\n");
-  const ClipSource& source = tokenizer.representation.source;
-  const std::vector<std::string> readable = normalized ? clip_extensions(ClipFamily::kArray) : source.extensions;
-  Plan plan =
-      make_plan(arguments, find_files(arguments.input_paths(), readable, source.data_format), {".ktk", ".npy"}, ".ktk");
+  Plan plan = plan_encoding(tokenizer.representation.source, arguments.request(), normalized);
   encode_files(session.workers(), plan.jobs, arguments.encode);
   finish(arguments, tokenizer, plan);
 }
@@ -155,11 +123,7 @@ void encode(const Arguments& arguments, const Session& session) {
 void decode(const Arguments& arguments, const Session& session) {
   DecodeOptions options = arguments.decode;
   options.skeleton = arguments.skeleton;
-  Plan plan = make_plan(arguments, find_files(arguments.input_paths(), {".ktk", ".npy"}), clip_extensions(),
-                        options.normalized ? ".npy" : session.tokenizer.representation.source.extension);
-  if (arguments.format.empty() && !options.normalized && !is_file_output(arguments.output, clip_extensions())) {
-    use_source_extensions(plan.jobs);
-  }
+  Plan plan = plan_decoding(session.tokenizer.representation.source, arguments.request(), options.normalized);
   decode_files(session.workers(), plan.jobs, options);
   finish(arguments, session.tokenizer, plan);
 }
@@ -197,6 +161,12 @@ void describe(const Arguments& arguments) {
   if (problems.empty() || (arguments.skip_bad && result["clips"] > 0)) return;
   if (problems.size() == 1) fail(problems.front().get<std::string>());
   fail(arguments.model, ": ", problems.size(), " files cannot be used");
+}
+
+std::vector<std::string> clip_format_names() {
+  std::vector<std::string> names = clip_extensions();
+  for (std::string& name : names) name.erase(0, 1);
+  return names;
 }
 
 void add_key_flag(CLI::App& command, Arguments& arguments) {
@@ -285,7 +255,7 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
                                    arguments, program, decode);
   command->add_option("-o,--output", arguments->output, "OUT.bvh, OUT.npy, OUT.npz or a folder")->required();
   command->add_option("--format", arguments->format, "For a folder (default: the form that the clip came in)")
-      ->check(CLI::IsMember({"bvh", "npy", "npz", "obj", "ply"}));
+      ->check(CLI::IsMember(clip_format_names()));
   command->add_option("--skeleton", arguments->skeleton, "A BVH clip whose bone lengths the result takes");
   command->add_option("--frames", arguments->decode.frames, "Keep only the first so many frames")
       ->check(CLI::Range(1, 1 << 30));

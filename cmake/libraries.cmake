@@ -16,7 +16,7 @@ function(kinetok_library name file)
   endif()
 endfunction()
 
-kinetok_library(runtime kinetok base formats kernels graph runtime motion clips bitstream codec)
+kinetok_library(runtime kinetok base formats kernels graph runtime motion clips bitstream importers codec jobs)
 target_link_libraries(kinetok_lib_runtime PRIVATE hwy::hwy libzip::zip PNG::PNG Threads::Threads)
 # A linker with a sysroot, such as conda's, cannot follow the library's search path to those.
 target_link_options(kinetok_lib_runtime INTERFACE LINKER:--allow-shlib-undefined)

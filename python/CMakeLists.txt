@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 nanobind_add_module(_core NB_STATIC NB_SUPPRESS_WARNINGS bindings.cpp)
 kinetok_configure(_core)
-target_link_libraries(_core PRIVATE kinetok_codec)
+target_link_libraries(_core PRIVATE kinetok_jobs)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 
 set_target_properties(_core kinetok PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)

@@ -23,7 +23,8 @@ function(kinetok_test_program target)
   gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
 endfunction()
 
-kinetok_test_program(kinetok_tests base formats kernels graph motion clips runtime bitstream codec report apps)
+kinetok_test_program(kinetok_tests base formats kernels graph motion clips runtime bitstream importers codec jobs report
+                     apps)
 target_link_libraries(kinetok_tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
 set_target_properties(kinetok_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 

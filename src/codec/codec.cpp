@@ -1,26 +1,12 @@
 #include "kinetok/codec/codec.h"
 
-#include "codec/batch.h"
+#include "base/fail.h"
+#include "clips/formats/array_file.h"
+#include "codec/decode.h"
+#include "codec/encode.h"
 
+// The members that work in memory. Those that read and write files are in jobs/codec_files.cpp.
 namespace kinetok {
-namespace {
-
-/// Runs `work(workers, jobs)` for one file, and throws its error.
-template <class Work>
-Job run_one(const Tokenizer& tokenizer, const fs::path& input, const fs::path& output, const Work& work) {
-  Job job{{input}, output};
-  const std::unique_ptr<Engine> engine = make_cpu_engine(tokenizer.model);
-  work(Workers{tokenizer, *engine, 1}, std::span(&job, 1));
-  if (!job.error.empty()) throw Error(job.error);
-  return job;
-}
-
-void pass_on(const std::vector<Warning>& found, std::vector<std::string>* warnings) {
-  if (warnings == nullptr) return;
-  for (const Warning& warning : found) warnings->push_back(warning.text);
-}
-
-}  // namespace
 
 Codec Codec::open(const fs::path& source, const OpenOptions& options) {
   return Codec(std::make_shared<const Tokenizer>(Tokenizer::open(source, options)));
@@ -30,42 +16,29 @@ const Model& Codec::model() const { return tokenizer_->model; }
 
 double Codec::fps() const { return tokenizer_->representation.features->fps(); }
 
-Tokens Codec::encode(const fs::path& clip, const EncodeOptions& options, std::vector<std::string>* warnings) const {
-  Tokens tokens;
-  const Job job = run_one(*tokenizer_, clip, {}, [&](const Workers& workers, std::span<Job> jobs) {
-    tokens = std::move(tokenize(workers, jobs, options, /*bare=*/true).front().tokens);
-  });
-  pass_on(job.warnings, warnings);
-  return tokens;
-}
-
 Tokens Codec::encode_array(Array<float> clip, const EncodeOptions& options, std::vector<std::string>* warnings) const {
-  InFlight done = tokenize_array({*tokenizer_, *make_cpu_engine(model()), 1}, std::move(clip), options);
-  pass_on(done.extracted.warnings, warnings);
-  return std::move(done.tokens);
-}
-
-std::vector<std::string> Codec::encode(const fs::path& clip, const fs::path& output,
-                                       const EncodeOptions& options) const {
-  std::vector<std::string> warnings;
-  pass_on(run_one(*tokenizer_, clip, output,
-                  [&](const Workers& workers, std::span<Job> jobs) { encode_files(workers, jobs, options); })
-              .warnings,
-          &warnings);
-  return warnings;
-}
-
-void Codec::decode(const Tokens& tokens, const fs::path& output, const DecodeOptions& options) const {
-  decode_tokens({*tokenizer_, *make_cpu_engine(model()), 1}, tokens, output, options);
+  check_options(*tokenizer_, options, TokenForm::kBare);
+  check_frames(clip);
+  const Shape shape = clip.shape();
+  Clip own = options.normalized ? Clip{} : tokenizer_->representation.features->blank({{1}, 1 / fps()});
+  if ((own.is<Skeleton>() || own.is<AxisAnglePoses>()) && shape != Shape{clip.rows(), own.values.row_size()})
+    fail("expected poses of shape [frames, ", own.values.row_size(), "], found ", shape_text(shape));
+  own.values = std::move(clip);
+  InFlight prepared = prepare(*tokenizer_, std::move(own), options, TokenForm::kBare);
+  if (prepared.extracted.framing.container.batched)
+    fail("expected one clip, found a batch of shape ", shape_text(shape));
+  encode_in_flight({*tokenizer_, *make_cpu_engine(model()), 1}, {&prepared, 1}, options, TokenForm::kBare);
+  append_texts(prepared.extracted.warnings, warnings);
+  return std::move(prepared.tokens);
 }
 
 Array<float> Codec::decode_array(const Tokens& tokens, const DecodeOptions& options) const {
-  return decode_to_array({*tokenizer_, *make_cpu_engine(model()), 1}, tokens, options);
-}
-
-void Codec::decode(const fs::path& tokens, const fs::path& output, const DecodeOptions& options) const {
-  run_one(*tokenizer_, tokens, output,
-          [&](const Workers& workers, std::span<Job> jobs) { decode_files(workers, jobs, options); });
+  if (options.positions && (options.normalized || tokenizer_->representation.source.extension != ".bvh"))
+    fail_usage("positions are for a model trained on BVH, and do not go with normalized");
+  Parcel parcel = unpack(*tokenizer_, tokens);
+  if (parcel.batched) fail("expected one clip's tokens, [steps, levels], found shape ", shape_text(tokens.shape()));
+  decode_parcels({*tokenizer_, *make_cpu_engine(model()), 1}, {&parcel, 1}, options.normalized);
+  return Restorer(*tokenizer_, options).restore(parcel, 0, options.positions).values;
 }
 
 }  // namespace kinetok

@@ -16,7 +16,4 @@ std::string task_of(const fs::path& source);
 /// Whatever `source` is, as a model with one set of weights.
 ModelFile open_model_file(const fs::path& source, const OpenOptions& options = {});
 
-/// Checks that the model runs, writes it in the format that `output`'s extension names, and returns its hash.
-uint64_t export_model(const fs::path& source, const fs::path& output, const OpenOptions& options = {});
-
 }  // namespace kinetok

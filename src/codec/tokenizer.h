@@ -6,6 +6,7 @@
 
 #include "bitstream/ktk.h"
 #include "clips/representation.h"
+#include "codec/engine.h"
 #include "kinetok/codec/codec.h"
 
 namespace kinetok {
@@ -59,6 +60,13 @@ struct Tokenizer {
   double steps_per_second() const { return representation.features->fps() / static_cast<double>(model.info().stride); }
   /// Of fixed-length tokens, with the first `levels` levels.
   double bits_per_second(int64_t levels) const;
+};
+
+/// What encoding and decoding run on.
+struct Workers {
+  const Tokenizer& tokenizer;
+  Engine& engine;
+  int threads = 0;
 };
 
 }  // namespace kinetok

@@ -15,5 +15,5 @@ kinetok_module(report
   SOURCES
     clip_page.cpp curves.cpp drawing.cpp evaluate.cpp inspect.cpp page.cpp playback.cpp
     simplify.cpp table.cpp
-  USES base formats clips runtime bitstream codec)
+  USES base formats clips runtime bitstream importers codec jobs)
 target_include_directories(kinetok_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

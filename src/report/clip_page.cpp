@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "codec/segments.h"
 #include "formats/base64.h"
+#include "jobs/encode_files.h"
 #include "report/drawing.h"
 #include "report/evaluate.h"
 #include "report/playback.h"
@@ -53,11 +54,8 @@ Json tokens_under(const Tokenizer& tokenizer, const InFlight& clip, std::span<co
 Json clip_playback(const Workers& workers, const FoundFile& file, const EncodeOptions& options, const Json& curve,
                    std::optional<double> unit_mm, int64_t bytes) {
   const Tokenizer& tokenizer = workers.tokenizer;
-  Job job{file};
-  std::vector<InFlight> clips = tokenize(workers, {&job, 1}, options, /*bare=*/false, /*keep_sources=*/true);
-  if (!job.error.empty()) fail(job.error);
-  decode_in_flight(workers, clips, false);
-  const InFlight& clip = clips.front();
+  InFlight clip = tokenize_file(workers, file, options, TokenForm::kKtk, /*keep_source=*/true);
+  decode_in_flight(workers, {&clip, 1});
   const Framing& framing = clip.extracted.framing;
   const int64_t levels = clip.tokens.row_size();
   const auto alone = [&](const Array<float>& decoded) {

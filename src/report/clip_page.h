@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "codec/batch.h"
+#include "jobs/batch.h"
 
 namespace kinetok {
 

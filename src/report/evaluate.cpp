@@ -5,6 +5,7 @@
 
 #include "base/hash.h"
 #include "codec/segments.h"
+#include "jobs/encode_files.h"
 #include "report/table.h"
 #include "runtime/network.h"
 
@@ -131,9 +132,10 @@ Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& 
   Measured total;
   Json per_clip = Json::array();
 
-  for_each_group(jobs, 6, [&](std::span<Job> group) {
-    std::vector<InFlight> clips = tokenize(workers, group, options, /*bare=*/false, /*keep_sources=*/true);
-    decode_in_flight(workers, clips, false);
+  constexpr int64_t kMemoryPerInputByte = 6;
+  for_each_group(jobs, kMemoryPerInputByte, [&](std::span<Job> group) {
+    std::vector<InFlight> clips = tokenize_files(workers, group, options, TokenForm::kKtk, /*keep_sources=*/true);
+    decode_in_flight(workers, clips);
     std::vector<Measured> results(group.size());
     for_each_job(group, workers.threads, [&](size_t i) { results[i] = measure(tokenizer, clips[i], options); });
     for (size_t i = 0; i < group.size(); ++i) {

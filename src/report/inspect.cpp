@@ -4,11 +4,11 @@
 #include "clips/preflight.h"
 #include "clips/statistics.h"
 #include "codec/open.h"
-#include "codec/pytorch.h"
 #include "codec/tokenizer.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
 #include "formats/pth.h"
+#include "importers/audio2photoreal.h"
 #include "runtime/network.h"
 
 namespace kinetok {

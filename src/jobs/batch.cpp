@@ -1,4 +1,4 @@
-#include "codec/batch.h"
+#include "jobs/batch.h"
 
 #include <algorithm>
 #include <map>
@@ -9,6 +9,18 @@
 #include "base/thread_pool.h"
 
 namespace kinetok {
+namespace {
+
+fs::path resolved(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
+[[noreturn]] void refuse_to_overwrite(const fs::path& output) {
+  fail(output, ": writing it would overwrite an input; choose another output");
+}
+
+}  // namespace
 
 std::vector<Job> make_jobs(std::vector<FoundFile> inputs) {
   std::vector<Job> jobs;
@@ -17,26 +29,17 @@ std::vector<Job> make_jobs(std::vector<FoundFile> inputs) {
   return jobs;
 }
 
-bool is_file_output(const fs::path& output, const std::vector<std::string>& extensions) {
-  std::error_code ignored;
-  return std::ranges::count(extensions, extension_of(output)) > 0 && !fs::is_directory(output, ignored);
-}
-
-void mirror_outputs(std::span<Job> jobs, const fs::path& folder, const std::string& extension) {
-  for (Job& job : jobs) job.output = (folder / job.input.relative).replace_extension(extension);
+void check_output(const fs::path& input, const fs::path& output) {
+  if (resolved(written_path(output)) == resolved(input)) refuse_to_overwrite(output);
 }
 
 void check_outputs(std::span<const Job> jobs) {
-  std::error_code ignored;
-  const auto resolved = [&](const fs::path& path) {
-    return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
-  };
   std::set<fs::path> inputs;
   for (const Job& job : jobs) inputs.insert(resolved(job.input.path));
   std::map<fs::path, const Job*> outputs;
   for (const Job& job : jobs) {
     const auto [place, added] = outputs.emplace(resolved(written_path(job.output)), &job);
-    if (inputs.contains(place->first)) fail(job.output, ": writing it would overwrite an input; choose another output");
+    if (inputs.contains(place->first)) refuse_to_overwrite(job.output);
     if (!added) {
       fail(job.output, ": both ", place->second->input.path, " and ", job.input.path,
            " would be written there; name their common parent folder, or run them separately");
@@ -72,17 +75,22 @@ void for_each_job(std::span<Job> jobs, int threads, const std::function<void(siz
   });
 }
 
+int writing_threads(int threads) {
+  constexpr int kWaitingForDisk = 6;
+  return threads > 0 ? threads : thread_count(0) + kWaitingForDisk;
+}
+
 void write_manifest(const Tokenizer& tokenizer, std::span<const Job> jobs, const fs::path& folder) {
   const ModelInfo& info = tokenizer.model.info();
   std::string lines;
   for (const Job& job : jobs) {
     if (!job.error.empty()) continue;
-    const int64_t levels = job.token_shape.back();
+    const int64_t levels = job.totals.token_shape.back();
     const Json line{{"source", job.input.path.string()},
                     {"output", written_path(job.output).lexically_relative(folder).string()},
                     {"split", job.input.split.empty() ? Json() : Json(job.input.split)},
-                    {"frames", job.frames},
-                    {"steps", job.token_shape[job.token_shape.size() - 2]},
+                    {"frames", job.totals.frames},
+                    {"steps", job.totals.token_shape[job.totals.token_shape.size() - 2]},
                     {"model_hash", hash_text(info.hash)},
                     {"codes_per_level", std::vector(info.codes.begin(), info.codes.begin() + levels)},
                     {"steps_per_second", tokenizer.steps_per_second()},

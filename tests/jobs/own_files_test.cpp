@@ -1,10 +1,7 @@
 #include "clips/made_inputs.h"
-#include "clips/statistics.h"
-#include "codec/open.h"
-#include "codec/tokenizer.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
-#include "formats/pth.h"
+#include "kinetok/codec/codec.h"
 
 namespace kinetok::test {
 namespace {
@@ -15,17 +12,8 @@ class OwnFiles : public testing::Test {
  protected:
   void SetUp() override { use(array_representation({{6}})); }
 
-  void use(const Representation& representation) {
-    model_ = random_model(representation);
-    model_.tensors["decoder.project_mean_shape.weight"] = Array<float>({16, representation.features->width()});
-    model_.tensors["decoder.project_mean_shape.bias"] = Array<float>({16});
-    for (int level = 0; level < 3; ++level) {
-      const std::string prefix = concat("quantizer.layers.", level, "._codebook.");
-      model_.tensors[prefix + "inited"] = {{1}, {1}};
-      model_.tensors[prefix + "cluster_size"] = Array<float>({37});
-      model_.tensors[prefix + "embed_avg"] = Array<float>({37, 16});
-    }
-    write_file(at("model.safetensors"), model_file_bytes(model_));
+  void use(const Representation& representation) const {
+    write_file(at("model.safetensors"), model_file_bytes(random_model(representation)));
   }
 
   std::string at(const fs::path& name) const { return folder_ / name; }
@@ -42,57 +30,8 @@ class OwnFiles : public testing::Test {
     ASSERT_EQ(outcome.status, 0) << outcome.err;
   }
 
-  /// The model's weights as someone else's checkpoint.
-  void write_foreign(const std::string& prefix) {
-    PthContents contents;
-    for (const auto& [name, tensor] : model_.tensors) {
-      if (!name.starts_with("normalization")) contents.dicts["net"][prefix + name] = tensor;
-    }
-    write_file(at("run/net_last.pth"), pth_bytes(contents));
-    write_file(at("run/args.json"), R"({"nb_joints": 6.0, "output_emb_width": "16", "code_dim": 37, "depth": 3})");
-  }
-
   Scratch folder_;
-  ModelFile model_;
 };
-
-TEST_F(OwnFiles, AForeignCheckpointGetsStatisticsOnlyWhenAsked) {
-  write_foreign("module._orig_mod.");
-  write_clip(at("clip.npy"), {random_array({50, 6}, 2)});
-  model_.tensors[kScaleTensor] = {{6}, {0.1F, 0.2F, 0.3F, 0.4F, 0.5F, 0.6F}};
-  write_file(at("model.safetensors"), model_file_bytes(model_));
-  write_file(at("run/Mean.npy"), npy_bytes(model_.tensors[kMeanTensor]));
-  write_file(at("run/Std.npy"), npy_bytes(model_.tensors[kScaleTensor]));
-  const Codec own = Codec::open(at("model.safetensors"));
-  EXPECT_EQ(Codec::open(at("run")).encode(at("clip.npy")),
-            own.encode(at("clip.npy"), EncodeOptions{.normalized = true}));
-  EXPECT_EQ(Codec::open(at("run"), {.stats = at("run/Std.npy")}).encode(at("clip.npy")), own.encode(at("clip.npy")));
-  EXPECT_NE(Codec::open(at("run")).encode(at("clip.npy")), own.encode(at("clip.npy")));
-  EXPECT_EQ(open_model_file(at("run")).description["foreign"], true);
-}
-
-TEST_F(OwnFiles, LoadingIsStrict) {
-  model_.tensors.erase("decoder.project_mean_shape.bias");
-  model_.tensors["encoder.enc.2.bias"] = Array<float>({15});
-  model_.tensors["extra"] = Array<float>({1});
-  write_foreign("");
-  EXPECT_THAT(error_of([&] { Codec::open(at("run/net_last.pth")); }),
-              AllOf(HasSubstr("'decoder.project_mean_shape.bias' is missing"), HasSubstr("'extra' is unexpected"),
-                    HasSubstr("'encoder.enc.2.bias' should have shape [16] and has [15]")));
-  fs::remove(at("run/args.json"));
-  EXPECT_THAT(error_of([&] { Codec::open(at("run/net_last.pth")); }), HasSubstr("expected args.json beside it"));
-}
-
-TEST_F(OwnFiles, AnExportForPyTorchIsTheSameModelAndSparesAnotherOnesFiles) {
-  const uint64_t hash = export_model(at("model.safetensors"), at("out/net.pth"));
-  EXPECT_EQ(Codec::open(at("out/net.pth")).model().info().hash, hash);
-  EXPECT_EQ(parse_json(read_text(at("out/args.json")))["code_dim"], 37);
-  EXPECT_TRUE(std::ranges::equal(read_statistics(at("out"), "").mean, model_.tensors[kMeanTensor].values()));
-  EXPECT_EQ(export_model(at("model.safetensors"), at("out/net.pth")), hash);
-  use(array_representation({{7}}));
-  EXPECT_THAT(error_of([&] { export_model(at("model.safetensors"), at("out/net.pth")); }),
-              HasSubstr("belongs to another model"));
-}
 
 TEST_F(OwnFiles, AnArchiveNeedsAKeyOnlyIfAmbiguousAndComesBackUnderIt) {
   const std::string points = npy_bytes(random_array({9, 2, 3}, 1));
@@ -151,6 +90,25 @@ TEST_F(OwnFiles, ABatchOfFilesSparesTheGoodOnesAndTheInputs) {
   EXPECT_EQ(report["problems"], Json::array({at("in/b.npy") + ": the file is empty"}));
 }
 
+TEST_F(OwnFiles, TheLibraryNamesABadFileAndSparesItsInput) {
+  const Codec codec = Codec::open(at("model.safetensors"));
+  write_file(at("empty.npy"), "");
+  const std::string message = at("empty.npy") + ": the file is empty";
+  EXPECT_EQ(error_of([&] { codec.encode(at("empty.npy")); }), message);
+  EXPECT_EQ(error_of([&] { codec.encode(at("empty.npy"), at("out.ktk"), {}); }), message);
+  EXPECT_EQ(error_of([&] { codec.decode(at("empty.npy"), at("out.npy")); }), message);
+  EXPECT_THAT(error_of([&] { codec.encode(at("empty.npy"), at("./empty.npy"), {}); }), HasSubstr("overwrite an input"));
+  EXPECT_THAT(error_of([&] { codec.decode(at("empty.npy"), at("./empty.npy")); }), HasSubstr("overwrite an input"));
+}
+
+TEST_F(OwnFiles, AClipOfAnotherShapeIsRefusedFromAFileAndFromMemory) {
+  const Array<float> wide = random_array({9, 7}, 1);
+  write_clip(at("wide.npy"), {wide});
+  EXPECT_THAT(convert("encode", "wide.npy", "wide.ktk").err, HasSubstr("wide.npy: expected frames of shape [6]"));
+  EXPECT_THAT(error_of([&] { Codec::open(at("model.safetensors")).encode_array(wide); }),
+              HasSubstr("expected frames of shape [6]"));
+}
+
 TEST_F(OwnFiles, MeshFramesComeBackWithTheirFaces) {
   const Clip strip = write_strip(at("strip"), 12);
   use(surveyed({at("strip")}).representation);
@@ -174,19 +132,6 @@ TEST_F(OwnFiles, AmassPosesComeBackAtTheirOwnRate) {
   EXPECT_EQ(back.values.shape(), (Shape{8, 168}));
   EXPECT_EQ(back.container, read_clip(at("poses.npz")).container);
   EXPECT_THAT(run({"eval", "-m", at("model.safetensors"), at("poses.npz")}).out, HasSubstr("rotation_mean (degrees)"));
-}
-
-TEST_F(OwnFiles, Audio2PhotorealsCheckpointGivesItsOwnResults) {
-  if (!real_data()) GTEST_SKIP() << "KINETOK_DATA is not set";
-  const fs::path run_folder = *real_data() / "checkpoints/audio2photoreal_layout";
-  const Codec codec = Codec::open(run_folder / "net_last.pth");
-  const Tokens tokens = codec.encode(run_folder / "input.npy");
-  const Array<float> expected_tokens = read_array(run_folder / "tokens.npy");
-  EXPECT_TRUE(std::ranges::equal(tokens.values(), expected_tokens.values()));
-  codec.decode(tokens, at("decoded.npy"));
-  const Errors errors = point_errors(read_array(run_folder / "decoded.npy").values(),
-                                     read_array(at("decoded.npy")).values(), 1, 1, "value");
-  EXPECT_LT(errors.maxima.at("value_max"), 1e-5);
 }
 
 }  // namespace

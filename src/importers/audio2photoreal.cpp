@@ -1,4 +1,4 @@
-#include "codec/pytorch.h"
+#include "importers/audio2photoreal.h"
 
 #include <algorithm>
 #include <cmath>

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "codec/tokenizer.h"
+
+/// Tokens in memory to clips. The steps are apart so that many clips can share one call of an engine.
+namespace kinetok {
+
+/// The tokens of one clip, or of a batch of them.
+struct Parcel {
+  std::vector<Encoded> clips;
+  bool batched = false;
+  std::vector<Array<float>> decoded;  // for each clip, its feature frames; none if it has a correction
+};
+
+/// Bare tokens: [steps], [steps, levels] or [batch, steps, levels]. Throws unless the model can decode them.
+Parcel unpack(const Tokenizer& tokenizer, Tokens tokens);
+
+/// Fills in `decoded`.
+void decode_parcels(const Workers& workers, std::span<Parcel> parcels, bool normalized);
+
+/// Turns decoded feature frames into the clips that the options ask for. It keeps references to its arguments.
+class Restorer {
+ public:
+  Restorer(const Tokenizer& tokenizer, const DecodeOptions& options);
+
+  /// With `as_array`, a skeletal clip becomes its joints' positions.
+  Clip restore(Parcel& parcel, size_t index, bool as_array) const;
+
+ private:
+  const Tokenizer& tokenizer_;
+  const DecodeOptions& options_;
+  std::optional<Body> body_;
+};
+
+}  // namespace kinetok

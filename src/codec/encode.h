@@ -1,0 +1,35 @@
+#pragma once
+
+#include "codec/tokenizer.h"
+
+/// Clips in memory to tokens. The steps are apart so that many clips can share one call of an engine.
+namespace kinetok {
+
+/// Bare tokens say nothing of their clip, and leave its calibration frames out. Those of a `.ktk` file cover it all.
+enum class TokenForm : uint8_t { kBare, kKtk };
+
+/// A clip on its way through the network. The steps pass over one that has no frames.
+struct InFlight {
+  Clip source;  // if it was asked for, or `max_error` needs it
+  Extracted extracted;
+  Tokens tokens;
+  Array<float> decoded;
+};
+
+/// Throws if no clip could be encoded so.
+void check_options(const Tokenizer& tokenizer, const EncodeOptions& options, TokenForm form);
+
+/// Fills in `extracted`, whose warnings are those that hold under these options.
+InFlight prepare(const Tokenizer& tokenizer, Clip clip, const EncodeOptions& options, TokenForm form,
+                 bool keep_source = false);
+/// Fills in `tokens`.
+void encode_in_flight(const Workers& workers, std::span<InFlight> clips, const EncodeOptions& options, TokenForm form);
+/// Fills in `decoded`.
+void decode_in_flight(const Workers& workers, std::span<InFlight> clips);
+/// Needs `decoded` for a root track, which a clip has if it has a root and there is no `max_error`.
+Ktk make_ktk(const Tokenizer& tokenizer, const InFlight& clip, const EncodeOptions& options);
+
+/// Appends the sentences, for the public interface. `texts` may be null.
+void append_texts(const std::vector<Warning>& warnings, std::vector<std::string>* texts);
+
+}  // namespace kinetok

@@ -1,0 +1,3 @@
+kinetok_module(importers
+  SOURCES audio2photoreal.cpp
+  USES base formats graph clips)

@@ -1,0 +1,3 @@
+kinetok_module(jobs
+  SOURCES batch.cpp codec_files.cpp decode_files.cpp encode_files.cpp export_model.cpp plan.cpp
+  USES base formats graph runtime clips bitstream importers codec)

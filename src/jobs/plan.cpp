@@ -1,0 +1,66 @@
+#include "jobs/plan.h"
+
+#include <algorithm>
+
+#include "base/fail.h"
+
+namespace kinetok {
+namespace {
+
+/// Whether `output` names one file, and not a folder to mirror the inputs in.
+bool is_file_output(const fs::path& output, const std::vector<std::string>& extensions) {
+  std::error_code ignored;
+  return std::ranges::count(extensions, extension_of(output)) > 0 && !fs::is_directory(output, ignored);
+}
+
+Plan make_plan(const Request& request, std::vector<FoundFile> inputs, const std::vector<std::string>& writable,
+               const std::string& usual) {
+  Plan plan{make_jobs(std::move(inputs))};
+  const fs::path& output = request.output;
+  const std::string format = request.format.empty() ? usual : "." + request.format;
+  const bool lone = plan.jobs.size() == 1 && !fs::is_directory(request.inputs.front());
+  if (is_file_output(output, writable)) {
+    if (plan.jobs.size() > 1)
+      fail_usage(output, " is one file, and there are ", plan.jobs.size(), " inputs; name a folder");
+    if (!request.format.empty() && format != extension_of(output)) {
+      fail_usage("--format ", request.format, " disagrees with the name ", output);
+    }
+    plan.jobs.front().output = output;
+    plan.mirrored = false;
+  } else if (lone && output.has_extension() && !fs::is_directory(output)) {
+    fail_usage(output, ": expected a name that ends in ", join(writable, " or "), ", or a folder (end it with /)");
+  } else if (lone && is_mesh_extension(format)) {
+    // The frames of one sequence go into the folder itself.
+    plan.jobs.front().output = concat(fs::absolute(output / "").lexically_normal().parent_path(), format);
+    plan.mirrored = false;
+  } else {
+    for (Job& job : plan.jobs) job.output = (output / job.input.relative).replace_extension(format);
+  }
+  return plan;
+}
+
+/// Gives the output of each `.ktk` file that records its source's extension that extension.
+void use_source_extensions(std::span<Job> jobs) {
+  for_each_job(jobs, 1, [&](size_t i) {
+    if (extension_of(jobs[i].input.path) == ".npy") return;
+    const std::string extension = parse_ktk(MappedFile(jobs[i].input.path).bytes()).framing.container.extension;
+    if (find_format(extension) != nullptr) jobs[i].output.replace_extension(extension);
+  });
+}
+
+}  // namespace
+
+Plan plan_encoding(const ClipSource& source, const Request& request, bool normalized) {
+  const std::vector<std::string> readable = normalized ? clip_extensions(ClipFamily::kArray) : source.extensions;
+  return make_plan(request, find_files(request.inputs, readable, source.data_format), {".ktk", ".npy"}, ".ktk");
+}
+
+Plan plan_decoding(const ClipSource& source, const Request& request, bool normalized) {
+  Plan plan = make_plan(request, find_files(request.inputs, {".ktk", ".npy"}), clip_extensions(),
+                        normalized ? ".npy" : source.extension);
+  if (request.format.empty() && !normalized && !is_file_output(request.output, clip_extensions()))
+    use_source_extensions(plan.jobs);
+  return plan;
+}
+
+}  // namespace kinetok
