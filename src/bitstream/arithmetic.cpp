@@ -11,19 +11,19 @@ constexpr int kOddsSteps = 16;  // in each unit of the log odds
 constexpr int kOddsReach = 8;
 
 /// The last value in the range that a 1 takes.
-uint32_t split_range(uint32_t low, uint32_t high, int32_t chance) {
-  const auto share = static_cast<uint64_t>(std::clamp(chance, kLeastChance, kCertain - kLeastChance));
+uint32_t split_range(uint32_t low, uint32_t high, int32_t probability) {
+  const auto share = static_cast<uint64_t>(std::clamp(probability, kLeastProbability, kCertain - kLeastProbability));
   return low + static_cast<uint32_t>((high - low) * share >> 16);
 }
 
 bool top_bytes_agree(uint32_t low, uint32_t high) { return (low ^ high) >> 24 == 0; }
 
 /// The logistic function from 0 up.
-constexpr auto kChances = [] {
+constexpr auto kProbabilities = [] {
   std::array<int32_t, kOddsSteps * kOddsReach + 2> table{};
   int64_t against = int64_t{1} << 30;
-  for (int32_t& chance : table) {
-    chance = static_cast<int32_t>((int64_t{kCertain} << 30) / ((int64_t{1} << 30) + against));
+  for (int32_t& probability : table) {
+    probability = static_cast<int32_t>((int64_t{kCertain} << 30) / ((int64_t{1} << 30) + against));
     against = against * 1'008'687'096 >> 30;  // times exp(-1 / kOddsSteps)
   }
   return table;
@@ -31,8 +31,8 @@ constexpr auto kChances = [] {
 
 }  // namespace
 
-bool BitEncoder::code(bool bit, int32_t chance) {
-  const uint32_t middle = split_range(low_, high_, chance);
+bool BitEncoder::code(bool bit, int32_t probability) {
+  const uint32_t middle = split_range(low_, high_, probability);
   const uint32_t ones = 0 - static_cast<uint32_t>(bit);  // a branch on the bit could not be predicted
   high_ ^= (high_ ^ middle) & ones;
   low_ ^= (low_ ^ (middle + 1)) & ~ones;
@@ -55,22 +55,23 @@ void BitDecoder::shift_in() {
   ++position_;
 }
 
-bool BitDecoder::code(bool /*ignored*/, int32_t chance) {
-  const uint32_t middle = split_range(low_, high_, chance);
+bool BitDecoder::code(bool /*ignored*/, int32_t probability) {
+  const uint32_t middle = split_range(low_, high_, probability);
   const bool bit = value_ <= middle;
   (bit ? high_ : low_) = bit ? middle : middle + 1;
   for (; top_bytes_agree(low_, high_); low_ <<= 8, high_ = high_ << 8 | 0xff) shift_in();
   return bit;
 }
 
-int32_t LogisticBit::chance(const Vector& inputs) const {
+int32_t LogisticBit::probability(const Vector& inputs) const {
   int64_t sum = 0;
   for (size_t i = 0; i < kInputs; ++i) sum += int64_t{weights_[i]} * inputs[i];
   // 256 parts to each step of the table.
   const int64_t place = std::min<int64_t>(std::abs(sum) * kOddsSteps >> 16, kOddsSteps * kOddsReach << 8);
-  const int32_t below = kChances[place >> 8];
-  const auto chance = static_cast<int32_t>(below + ((kChances[(place >> 8) + 1] - below) * (place & 255) >> 8));
-  return sum < 0 ? kCertain - chance : chance;
+  const int32_t below = kProbabilities[place >> 8];
+  const auto probability =
+      static_cast<int32_t>(below + ((kProbabilities[(place >> 8) + 1] - below) * (place & 255) >> 8));
+  return sum < 0 ? kCertain - probability : probability;
 }
 
 void LogisticBit::learn(const Vector& inputs, int32_t error) {

@@ -9,17 +9,17 @@
 /// one interface, and a format is written once for both: `code` takes a bit to write, or ignores it and reads one.
 namespace kinetok {
 
-/// Chances are that of a 1, out of this.
+/// Probabilities are that of a 1, out of this.
 constexpr int32_t kCertain = 1 << 16;
-/// No chance is nearer to 0 or 1 than this, so a byte holds a bounded number of bits.
-constexpr int32_t kLeastChance = 32;
-constexpr int64_t kMostBitsInAByte = int64_t{6} * kCertain / kLeastChance;
+/// No probability is nearer to 0 or 1 than this, so a byte holds a bounded number of bits.
+constexpr int32_t kLeastProbability = 32;
+constexpr int64_t kMostBitsInAByte = int64_t{6} * kCertain / kLeastProbability;
 
 class BitEncoder {
  public:
   static constexpr bool kWrites = true;
 
-  bool code(bool bit, int32_t chance);
+  bool code(bool bit, int32_t probability);
   std::string finish();
 
  private:
@@ -35,7 +35,7 @@ class BitDecoder {
   explicit BitDecoder(std::string_view bytes);
 
   /// Throws when the bytes run out.
-  bool code(bool ignored, int32_t chance);
+  bool code(bool ignored, int32_t probability);
 
  private:
   void shift_in();
@@ -47,25 +47,25 @@ class BitDecoder {
   uint32_t value_ = 0;
 };
 
-/// A chance that follows the bits that it has coded: as their mean at first, then as a moving average.
+/// A probability that follows the bits that it has coded: as their mean at first, then as a moving average.
 class AdaptiveBit {
  public:
   /// It starts as if it had seen `confidence` bits.
-  explicit AdaptiveBit(int32_t chance = kCertain / 2, int32_t confidence = 2)
-      : chance_(chance << 8), seen_(confidence) {}
+  explicit AdaptiveBit(int32_t probability = kCertain / 2, int32_t confidence = 2)
+      : probability_(probability << 8), seen_(confidence) {}
 
   template <class Coder>
   bool code(Coder& coder, bool bit) {
-    bit = coder.code(bit, chance_ >> 8);
+    bit = coder.code(bit, probability_ >> 8);
     seen_ += seen_ < kMemory ? 1 : 0;
-    chance_ += (static_cast<int32_t>(bit) * (kCertain << 8) - chance_) / seen_;
+    probability_ += (static_cast<int32_t>(bit) * (kCertain << 8) - probability_) / seen_;
     return bit;
   }
 
  private:
   static constexpr int32_t kMemory = 512;
 
-  int32_t chance_;
+  int32_t probability_;
   int32_t seen_;
 };
 
@@ -79,20 +79,20 @@ class LogisticBit {
 
   template <class Coder>
   bool code(Coder& coder, bool bit, const Vector& inputs) {
-    const int32_t predicted = chance(inputs);
+    const int32_t predicted = probability(inputs);
     bit = coder.code(bit, predicted);
     learn(inputs, (bit ? kCertain : 0) - predicted);
     return bit;
   }
 
  private:
-  int32_t chance(const Vector& inputs) const;
+  int32_t probability(const Vector& inputs) const;
   void learn(const Vector& inputs, int32_t error);
 
   Vector weights_;
 };
 
-/// `count` bits of `value` with even chances, the highest first.
+/// `count` bits of `value` with even probabilities, the highest first.
 template <class Coder>
 uint64_t code_plain(Coder& coder, uint64_t value, int count) {
   uint64_t result = 0;

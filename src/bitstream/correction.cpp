@@ -16,6 +16,7 @@ constexpr int64_t kLongestUnary = 16;
 /// A spare bit follows so many blocks, so that a few bytes cannot claim hours of frames.
 constexpr int64_t kBlocksForABit = 8;
 constexpr int64_t kLargestNeighbour = int64_t{1} << 32;
+constexpr int kStepIndexBits = std::bit_width(unsigned{kMostStepIndex});
 
 /// log2(`sixteenths` / 16 + 1 / 4), with 8 bits of fraction, linear between powers of two.
 int32_t soft_log(int64_t sixteenths) {
@@ -24,7 +25,8 @@ int32_t soft_log(int64_t sixteenths) {
   return (whole - 5) * 256 + static_cast<int32_t>((value << 8) >> whole);
 }
 
-/// The magnitudes of one channel in one band. What lies outside it is taken from its nearest end.
+/// The magnitudes of one channel in one band. What lies outside it is taken from its nearest end. The weights here and
+/// in `code_band` make contexts: means of neighbours in sixteenths, and inputs where 256 is 1. The format fixes them.
 struct BandView {
   const int64_t* values = nullptr;
   int64_t count = 0;
@@ -81,7 +83,8 @@ class CorrectionCoder {
   };
 
   void code_steps(CorrectionRun& run) {
-    const int coarsest = static_cast<int>(code_plain(coder_, Coder::kWrites ? std::ranges::min(run.steps) : 0, 10));
+    const int coarsest =
+        static_cast<int>(code_plain(coder_, Coder::kWrites ? std::ranges::min(run.steps) : 0, kStepIndexBits));
     int before = coarsest;
     for (int64_t block = 0; block * kBlockFrames < run.frames; ++block) {
       if (!Coder::kWrites) run.steps.push_back(0);

@@ -151,8 +151,10 @@ std::string encode_root_track(const RootPath& truth, std::span<const RootStep> d
   int64_t high = (1 << kToleranceBits) - 1;
   std::string fitting;
   // A track's size halves about every 7 indices, which guesses better than bisection does at first.
-  for (int64_t tries = 0, guess = 24; low < high; ++tries) {
-    const int64_t index = tries < 5 ? std::clamp(guess, low, high - 1) : (low + high) / 2;
+  constexpr int64_t kFirstGuess = 24;  // a tolerance of 4 mm
+  constexpr int64_t kGuesses = 5;
+  for (int64_t tries = 0, guess = kFirstGuess; low < high; ++tries) {
+    const int64_t index = tries < kGuesses ? std::clamp(guess, low, high - 1) : (low + high) / 2;
     std::string track = track_at(index, truth, decoded, segments);
     const double used = 8 * static_cast<double>(track.size());
     guess = index + std::llround(14 * (used - budget) / (used + budget) / std::numbers::ln2);

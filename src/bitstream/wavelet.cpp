@@ -6,6 +6,7 @@
 namespace kinetok {
 namespace {
 
+/// The lifting steps of the CDF 9/7 wavelet, and the gain of its low band.
 constexpr std::array kLifts{-1.586134342059924, -0.052980118572961, 0.882911075530934, 0.443506852043971};
 constexpr double kLowGain = 1.149604398860241;
 

@@ -14,6 +14,8 @@ namespace {
 /// Kept back from the bound, for machines whose sines and cosines round otherwise.
 constexpr double kMarginShare = 0.002;
 constexpr double kMarginRoundings = 2;
+/// The shares of the bound that a correction aims at, one after another, until the decoded file keeps the bound.
+constexpr std::array kAimedShares{0.999, 0.9, 0.5, 0.1};
 
 /// What the tokens alone decode to. Without any, only its shape and skeleton mean something.
 Clip uncorrected(const Tokenizer& tokenizer, const Tokens& tokens, const Framing& framing) {
@@ -39,7 +41,7 @@ Ktk encode_bounded(const Tokenizer& tokenizer, const Clip& clip, const Framing& 
   best->use_step(step);
   Ktk ktk{tokenizer.model.info().hash, framing};
   size_t least = correction_bytes(best->runs()).size();
-  // Tokens and correction are compared at the same step, with more levels for as long as that saves bytes.
+  // Tokens and correction are compared at the same step, from a sixteenth of the levels, doubled while that saves.
   for (int64_t tried = 0, levels = (tokens.row_size() + 15) / 16; levels > tried;
        tried = std::exchange(levels, std::min(2 * levels, tokens.row_size()))) {
     Tokens kept = first_levels(tokens, levels);
@@ -56,7 +58,7 @@ Ktk encode_bounded(const Tokenizer& tokenizer, const Clip& clip, const Framing& 
   }
 
   // Writing channels rounds a little more, so the last word is with the decoded file.
-  for (const double share : {0.999, 0.9, 0.5, 0.1}) {
+  for (const double share : kAimedShares) {
     if (!best->refine(points, allowed * share)) break;
     ktk.correction = correction_bytes(best->runs());
     const Array<double> decoded = chart.measure(decode_bounded(tokenizer, tokenizer.accept(parse_ktk(ktk_bytes(ktk)))));

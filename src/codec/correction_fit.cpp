@@ -15,7 +15,10 @@ constexpr double kFirstFrom = 0.6;
 constexpr double kLoneFrom = 0.8;
 /// The most that the step indices of neighbouring blocks differ by. A coefficient reaches into the next block.
 constexpr int kSteepestSteps = 3;
+/// The most that one round changes a step index by: a factor of 16 in the step.
+constexpr double kLongestStride = 16;
 
+/// The inverse of `step_size`.
 double index_of_step(double size) { return 4 * (128 - std::log2(size)); }
 
 }  // namespace
@@ -116,7 +119,7 @@ std::vector<double> CorrectionFit::block_errors(TargetPoints& points, int64_t ev
 }
 
 int CorrectionFit::usual_step(TargetPoints& points, double bound) {
-  // Error grows a little more slowly than the step.
+  // The largest error is about 6 steps. It doubles in about 5 indices, where the step takes 4.
   double index = index_of_step(bound / 6);
   for (int round = 0; round < 4; ++round) {
     index = std::round(std::clamp<double>(index, 0, finest_));
@@ -124,7 +127,7 @@ int CorrectionFit::usual_step(TargetPoints& points, double bound) {
     std::vector<double> errors = block_errors(points, 2);
     const auto usual = errors.begin() + static_cast<int64_t>(kUsualShare * static_cast<double>(errors.size()));
     std::ranges::nth_element(errors, usual);
-    const double change = std::clamp(5 * std::log2(*usual / bound), -16.0, 16.0);
+    const double change = std::clamp(5 * std::log2(*usual / bound), -kLongestStride, kLongestStride);
     index += change;
     if (std::abs(change) < 2) break;
   }
@@ -144,8 +147,8 @@ bool CorrectionFit::refine(TargetPoints& points, double bound) {
       for (int& step : steps) {
         // Later rounds take longer strides, which bounds their number.
         if (*error > bound)
-          step =
-              std::min(finest_, step + 1 + round / 4 + static_cast<int>(std::min(4 * std::log2(*error / bound), 16.0)));
+          step = std::min(finest_, step + 1 + round / 4 +
+                                       static_cast<int>(std::min(4 * std::log2(*error / bound), kLongestStride)));
         ++error;
       }
       for (size_t i = 1; i < steps.size(); ++i) steps[i] = std::max(steps[i], steps[i - 1] - kSteepestSteps);

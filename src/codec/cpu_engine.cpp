@@ -31,7 +31,7 @@ std::vector<Out> for_each_clip(const std::vector<const In*>& clips, StreamOption
 
 class CpuEngine : public Engine {
  public:
-  CpuEngine(Model model, int64_t chunk) : model_(std::move(model)), chunk_(chunk > 0 ? chunk : 8192) {}
+  CpuEngine(Model model, int64_t chunk) : model_(std::move(model)), chunk_(chunk > 0 ? chunk : kUsualChunk) {}
 
   std::vector<Tokens> encode(const std::vector<const Array<float>*>& clips, const StreamOptions& options) override {
     return for_each_clip<Tokens>(clips, options, [&](const Array<float>& frames, const StreamOptions& own) {
@@ -51,6 +51,8 @@ class CpuEngine : public Engine {
   bool is_runtime() const override { return true; }
 
  private:
+  static constexpr int64_t kUsualChunk = 8192;
+
   Model model_;
   int64_t chunk_;
 };

@@ -52,7 +52,8 @@ struct PoseEncoder::State : Performer {
     if (poses.size() % width != 0)
       fail("expected whole poses of ", width, " channels, found ", poses.size(), " values");
     // Larger values could overflow on their way to features, when it is too late to refuse them.
-    const double largest = std::numeric_limits<float>::max() / (1e6 * std::max(1.0, layout.conventions.unit_mm));
+    constexpr double kHeadroom = 1e6;
+    const double largest = std::numeric_limits<float>::max() / (kHeadroom * std::max(1.0, layout.conventions.unit_mm));
     for (size_t i = 0; i < poses.size(); ++i) {
       if (std::isnan(poses[i]) || std::abs(poses[i]) > largest) {
         fail("pose ", i / width, ", channel ", quote(channels()[i % width]), ": expected a finite number, found ",

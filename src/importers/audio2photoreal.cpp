@@ -61,7 +61,7 @@ std::map<std::string, Shape> expected_tensors(const Sizes& sizes) {
   add_layer("encoder.enc.0", {sizes.width, sizes.features, 1});
   add_layer("decoder.project_mean_shape", {sizes.width, sizes.features});
   add_layer("decoder.dec.8", {sizes.features, sizes.width, 1});
-  for (int i = 0; i < 8; i += 2) {
+  for (int i = 0; i < 8; i += 2) {  // four convolutions, with an activation at each odd index
     add_layer(concat("encoder.enc.", i + 2), {sizes.width, sizes.width, 2});
     add_layer(concat("decoder.dec.", i), {sizes.width, sizes.width, 2});
   }

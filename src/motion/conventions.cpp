@@ -5,6 +5,12 @@
 namespace kinetok {
 namespace {
 
+constexpr double kNearGround = 0.15;    // of the body's extent along an axis
+constexpr double kLeastTravel = 0.002;  // of the skeleton's size, for a joint to be the root
+constexpr double kLeastPersonMm = 1200;
+constexpr double kMostPersonMm = 2100;
+constexpr double kUsualPersonMm = 1700;
+
 template <class Visit>
 void for_each_pose(const ClipSample& sample, const Conventions& known, const Visit& visit) {
   for (int64_t t = 0; t < sample.frames.rows(); ++t) {
@@ -26,6 +32,7 @@ Vec3 axis_seen_by_root(std::span<const ClipSample> samples, const Conventions& k
 }
 
 /// One clip's evidence for each axis: bodies are long along it, stand near zero on it, and travel across it.
+/// The last two each count half as much as the first.
 Vec3 up_evidence(const ClipSample& sample, const Conventions& known) {
   Vec3 evidence;
   Box travel;
@@ -35,7 +42,7 @@ Vec3 up_evidence(const ClipSample& sample, const Conventions& known) {
     size = std::max(size, norm(box.extent()));
     for (int axis = 0; axis < 3; ++axis) {
       evidence[axis] += box.extent()[axis] / size;
-      if (std::abs(box.low[axis]) < 0.15 * box.extent()[axis]) evidence[axis] += 0.5;
+      if (std::abs(box.low[axis]) < kNearGround * box.extent()[axis]) evidence[axis] += 0.5;
     }
     travel.include(world[known.root_joint].translation);
   });
@@ -69,7 +76,7 @@ int detect_root_joint(const Skeleton& skeleton, std::span<const double> travel) 
     if (skeleton[j].parent >= 0) carried[skeleton[j].parent] += carried[j];
   }
   for (int j = 0; j < std::ssize(skeleton); ++j) {
-    if (2 * carried[j] > skeleton.size() && travel[j] > 0.002) return j;
+    if (2 * carried[j] > skeleton.size() && travel[j] > kLeastTravel) return j;
   }
   return 0;
 }
@@ -114,9 +121,9 @@ UnitGuess guess_unit(double height) {
                                         {10, "centimetres"},
                                         {1, "millimetres"}}};
   for (const UnitGuess& unit : usual) {
-    if (height * unit.unit_mm >= 1200 && height * unit.unit_mm <= 2100) return unit;
+    if (height * unit.unit_mm >= kLeastPersonMm && height * unit.unit_mm <= kMostPersonMm) return unit;
   }
-  return {height > 1e-6 ? 1700 / height : 10, ""};
+  return {height > 1e-6 ? kUsualPersonMm / height : 10, ""};  // with no height at all, centimetres
 }
 
 }  // namespace kinetok

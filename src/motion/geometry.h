@@ -43,7 +43,7 @@ inline Vec3 unit_or(const Vec3& a, const Vec3& fallback) {
   return length > 1e-12 && std::isfinite(length) ? a * (1 / length) : fallback;
 }
 
-/// Some unit vector at a right angle to the unit vector `a`.
+/// Some unit vector at a right angle to the unit vector `a`. It is crossed with an axis 45 degrees or more away.
 inline Vec3 perpendicular(const Vec3& a) { return unit_or(cross(a, Vec3::axis(std::abs(a[0]) < 0.7 ? 0 : 1)), {}); }
 
 /// A rotation as a unit quaternion.

@@ -23,7 +23,7 @@ PoseError pose_error(const Skeleton& skeleton, const Pose& original, const Skele
   }
 
   std::vector<Vec3> points;
-  points.reserve(5 * skeleton.size());
+  points.reserve(5 * skeleton.size());  // for each joint: itself, three shell points, and room for an End Site
   for_each_point(skeleton, original, kShellMm / unit_mm,
                  [&](int /*joint*/, const Vec3& point) { points.push_back(point); });
   size_t index = 0;

@@ -15,13 +15,16 @@ double cubic(double distance) {
 }  // namespace
 
 double snapped_fps(double frame_time) {
+  constexpr double kNtscFactor = 1.001;
+  constexpr double kNtscTolerance = 1e-4;  // tighter, since the whole rate lies only 0.1% away
+  constexpr double kTolerance = 2e-3;
   const double fps = 1 / frame_time;
   const auto off = [&](double rate) { return std::abs(rate / fps - 1); };
   double nearest = std::round(fps);
   for (const double television : {24.0, 30.0, 60.0, 120.0}) {
-    if (off(television / 1.001) < 1e-4) nearest = television / 1.001;
+    if (off(television / kNtscFactor) < kNtscTolerance) nearest = television / kNtscFactor;
   }
-  return off(nearest) < 2e-3 ? nearest : fps;
+  return off(nearest) < kTolerance ? nearest : fps;
 }
 
 Resampler::Resampler(double from_fps, double to_fps)

@@ -10,6 +10,7 @@ namespace {
 
 constexpr size_t kMostSamples = 128;
 constexpr int64_t kFramesPerSample = 16;
+constexpr double kAimedFps = 30;  // faster clips are slowed to about this, by a whole factor
 // Less motion than this (half-angles, and shares of the skeleton's size) is an exporter's rounding.
 constexpr double kStill = 5e-6;
 
@@ -108,7 +109,7 @@ void RigSurvey::settle_conventions(PoseLayout& layout, const Notes& notes) const
 void RigSurvey::settle_timing(PoseLayout& layout, const Notes& notes) const {
   const double commonest =
       std::ranges::max_element(clips_at_rate_, {}, [](const auto& rate) { return rate.second; })->first;
-  layout.fps = options_.fps.value_or(commonest / std::max(1.0, std::round(commonest / 30)));
+  layout.fps = options_.fps.value_or(commonest / std::max(1.0, std::round(commonest / kAimedFps)));
   layout.skip_frames = options_.skip_frames;
   std::vector<std::string> rates;
   rates.reserve(clips_at_rate_.size());

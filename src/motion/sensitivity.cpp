@@ -11,6 +11,9 @@ namespace {
 constexpr double kDriftSeconds = 0.1;
 /// A joint whose load lies nearer than this share of the body's height, such as a finger, stays relative to its parent.
 constexpr double kShortLever = 0.05;
+constexpr float kFiniteDifference = 1e-3F;
+/// Where power iteration starts: along no axis and no diagonal, as bones often are.
+constexpr Vec3 kObliqueGuess{{0.5, 0.7, 0.6}};
 
 /// The points that a joint carries, in its own frame (mm).
 struct Load {
@@ -26,8 +29,10 @@ struct Load {
 
   /// The direction of greatest spread at a right angle to `excluded` (a unit vector, or zero), by power iteration.
   Vec3 widest_direction(const Vec3& excluded, Vec3 guess) const {
-    for (int i = 0; i < 64; ++i) {
-      const Vec3 next = times(guess) * (1 / total()) + guess * 1e-6;
+    constexpr int kRounds = 64;
+    constexpr double kShift = 1e-6;  // keeps the guess where there is no spread
+    for (int i = 0; i < kRounds; ++i) {
+      const Vec3 next = times(guess) * (1 / total()) + guess * kShift;
       guess = unit_or(next - excluded * dot(next, excluded), guess);
     }
     return guess;
@@ -118,7 +123,7 @@ Array<float> feature_jacobian(const PoseLayout& layout, std::span<const float> f
                                   (c + 1 < PoseLayout::kRootFeatures ? drift_frames(layout.fps) : 1));
       continue;
     }
-    changed[c] += 1e-3F * std::max(1.0F, std::abs(frame[c]));
+    changed[c] += kFiniteDifference * std::max(1.0F, std::abs(frame[c]));
     const double factor = layout.joint_weights[joints[c]] * per_point / (changed[c] - frame[c]);
     std::ranges::transform(points(), still, row.begin() + PoseLayout::kRootFeatures,
                            [&](double after, double before) { return static_cast<float>((after - before) * factor); });
@@ -164,7 +169,7 @@ void fit_sensitivity(std::span<const ClipSample> samples, const JointWeights& jo
         (feature.joint > root && feature.joint < subtree_end(rig, root) && parts[feature.joint] == 0 &&
          std::ranges::count_if(rig[feature.joint].channels, is_rotation) == 3 &&
          std::sqrt(load.total() / load.points) > kShortLever * layout.height_mm);
-    feature.along = load.widest_direction({}, unit_or({{0.5, 0.7, 0.6}}, {}));
+    feature.along = load.widest_direction({}, unit_or(kObliqueGuess, {}));
     feature.across = load.widest_direction(feature.along, perpendicular(feature.along));
     const double lengthwise = dot(feature.along, load.times(feature.along));
     append(3, feature.joint, lengthwise);

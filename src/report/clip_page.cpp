@@ -72,7 +72,7 @@ Json clip_playback(const Workers& workers, const FoundFile& file, const EncodeOp
                      .frame_time = framing.frame_time,
                      .root = drawing.layout.value("root", -1),
                      .versions = std::ssize(curve) + 1,
-                     .extra_bytes = 4 * levels + 8,
+                     .extra_bytes = 4 * levels + 8,  // a step's ids, and its number
                      .bytes = bytes});
   const Array<float> original = drawing.points(clip.source, frames);
 

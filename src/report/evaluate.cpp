@@ -102,7 +102,7 @@ Json usage_json(const std::vector<int64_t>& counts) {
   return {{"codes", counts.size()}, {"used", used}, {"perplexity", std::exp(entropy)}};
 }
 
-/// A row for each level, or for each run of them if there are many.
+/// A row for each level, or for each of about 6 runs of them if there are more than 16.
 Table usage_table(const Json& levels) {
   Table table{{"level", "codes used", "perplexity"}};
   const size_t run = levels.size() > 16 ? (levels.size() + 5) / 6 : 1;

@@ -73,7 +73,7 @@ Json gallery(const std::vector<RankedClip>& clips, const std::string& measure, i
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater{},
                            [&](size_t i) { return std::isnan(clips[i].error) ? HUGE_VAL : clips[i].error; });
-  // Large frames leave room for fewer clips of a length worth watching.
+  // Frames of more than 100 or 300 points leave room for fewer clips of a length worth watching.
   const size_t played = std::min<size_t>(clips.size(), frame_values > 900 ? 3 : frame_values > 300 ? 6 : 12);
   const size_t median = clips.size() / 2;
   const size_t worst = median + 2 < played || clips.size() == played ? played - 1 : played - 2;
@@ -91,10 +91,11 @@ Json gallery(const std::vector<RankedClip>& clips, const std::string& measure, i
 
 std::vector<int64_t> choose_frames(const PointTrack& original, const PointTrack& decoded, const FrameChoice& choice) {
   constexpr int64_t kMostSearchedValues = 10'000'000;
+  constexpr int64_t kFrameNumberBytes = 8;
   constexpr int64_t kScaleBytes = 6 * sizeof(float);
   const int64_t values = original(std::span(&choice.first, 1)).size();
   const int64_t frame_bytes =
-      2 * values + kScaleBytes + choice.versions * (values + kScaleBytes) + choice.extra_bytes + 8;
+      2 * values + kScaleBytes + choice.versions * (values + kScaleBytes) + choice.extra_bytes + kFrameNumberBytes;
   const int64_t room = std::clamp<int64_t>(choice.bytes / frame_bytes, 1, kMostPlayedFrames);
   const int64_t step = std::max<int64_t>(1, std::llround(1 / (kPlayedFps * choice.frame_time)));
   const int64_t count = (choice.end - choice.first + step - 1) / step;

@@ -36,6 +36,7 @@ SimpleMesh simplify(std::span<const float> places, const Topology& topology, int
   std::iota(merged.begin(), merged.end(), 0);
   SimpleMesh mesh{merged};
 
+  // The grid starts at 256 cells across, and coarsens quickly while there are far too many vertices.
   double cell = std::max(norm(box.extent()), 1e-30) / 256;
   for (;;) {
     if (std::ssize(mesh.vertices) <= most) {

@@ -93,6 +93,7 @@ std::vector<double> PoseChart::weights() const {
     const double bone = norm(Vec3::from(skeleton_[j].offset.data())) * conventions_.unit_mm;
     if (parent >= 0) levers[parent] = std::max(levers[parent], levers[j] + bone);
   }
+  // Points lie about half a lever from the axis of a joint's turn, and a third from that of the heading.
   const int root = conventions_.root_joint;
   std::vector<double> result{joints_[root].turns_freely ? levers[root] / 3 : 0};
   for (int j = 0; j < std::ssize(skeleton_); ++j) {
