@@ -64,6 +64,14 @@ if(NOT KINETOK_XXHASH_DIR)
   set(KINETOK_XXHASH_DIR ${xxhash_SOURCE_DIR})
 endif()
 
+# Eigen is only headers, and is not on GitHub. Its own CMake project is left out, since it would add tests and targets.
+find_path(KINETOK_EIGEN_DIR Eigen/QR PATH_SUFFIXES eigen3)
+if(NOT KINETOK_EIGEN_DIR)
+  FetchContent_Declare(eigen URL https://gitlab.com/libeigen/eigen/-/archive/5.0.1/eigen-5.0.1.tar.gz SOURCE_SUBDIR none)
+  FetchContent_MakeAvailable(eigen)
+  set(KINETOK_EIGEN_DIR ${eigen_SOURCE_DIR})
+endif()
+
 if(KINETOK_TORCH)
   kinetok_dependency(spdlog 1.10 gabime/spdlog v1.15.3)
   kinetok_dependency(indicators 2.2 p-ranav/indicators v2.3)

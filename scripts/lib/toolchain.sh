@@ -36,7 +36,7 @@ use_conda() {
   [[ $(uname -m) == aarch64 ]] && platform=linux-aarch64
   # GCC 14 is the newest that nvcc 13.0 takes.
   local packages=("gxx_$platform=14" 'cmake>=3.25' ninja nlohmann_json cli11 spdlog indicators libhwy xxhash zlib libzip
-    libpng gtest rapidcheck benchmark)
+    libpng eigen gtest rapidcheck benchmark)
   if [[ $cuda == 1 ]]; then
     prefix=$cache/env-cuda
     packages+=('libtorch=2.10.0=cuda130*' cuda-version=13.0 cuda-nvcc nccl cuda-{cudart,nvrtc,nvtx}-dev

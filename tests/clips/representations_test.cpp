@@ -126,6 +126,15 @@ TEST(Meshes, AreReadInNaturalOrderAndNeedOnlyTheShapesThatTheyUse) {
   EXPECT_LT(representation.metric->compare(strip, back).maxima.at("point_max"), 1e-3);
 }
 
+TEST(Meshes, ShapesComeInOrderOfVarianceAndAStillMeshHasOne) {
+  const ShapeBasis basis = fit_shape_basis({{5, 1, 7}, {5, -1, 7}, {5, 0, 10}, {5, 0, 4}}, 8);
+  EXPECT_THAT(basis.mean, testing::ElementsAre(5, 0, 7));
+  ASSERT_EQ(basis.shapes.shape(), (Shape{2, 3}));
+  EXPECT_NEAR(std::abs(basis.shapes.row(0)[2]), 1, 1e-6);
+  EXPECT_NEAR(std::abs(basis.shapes.row(1)[1]), 1, 1e-6);
+  EXPECT_EQ(fit_shape_basis({{1, 2, 3}, {1, 2, 3}}, 8).shapes, Array<float>({1, 3}, {1, 0, 0}));
+}
+
 TEST(Meshes, AFrameOfAnotherTopologyIsNamed) {
   const Scratch data;
   Clip strip = write_strip(data.path(), 3);

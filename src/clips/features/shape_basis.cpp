@@ -1,8 +1,8 @@
 #include "clips/features/shape_basis.h"
 
+#include <Eigen/QR>
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <numeric>
 
 #include "base/random.h"
@@ -12,7 +12,7 @@ namespace {
 
 using Rows = std::vector<std::vector<float>>;
 
-/// Sums in a fixed order, in several lanes so that additions need not wait for each other.
+/// Tokens depend on this sum, so unlike Eigen's its order is the same in every build. Lanes let additions overlap.
 double inner(std::span<const float> a, std::span<const float> b) {
   constexpr size_t kLanes = 8;
   std::array<double, kLanes> sums{};
@@ -29,37 +29,26 @@ void add_scaled(std::span<float> sum, std::span<const float> part, double factor
   for (size_t i = 0; i < sum.size(); ++i) sum[i] += single * part[i];
 }
 
-/// Makes `row` a unit vector at right angles to `others`, or zero if it lies among them.
-void orthonormalize(std::vector<float>& row, std::span<const std::vector<float>> others) {
-  const double before = inner(row, row);
-  for (int pass = 0; pass < 2; ++pass) {  // the second removes the first's rounding
-    for (const std::vector<float>& other : others) add_scaled(row, other, -inner(row, other));
-  }
-  const double after = inner(row, row);
-  const double factor = after > 1e-16 * before ? 1 / std::sqrt(after) : 0;
-  for (float& value : row) value = static_cast<float>(value * factor);
+/// The Q of a QR decomposition, with the signs that Gram-Schmidt gives.
+Eigen::MatrixXd orthonormalized(Eigen::MatrixXd columns) {
+  const Eigen::HouseholderQR<Eigen::Ref<Eigen::MatrixXd>> qr(columns);
+  Eigen::MatrixXd q = Eigen::MatrixXd::Zero(qr.rows(), qr.cols());
+  for (Eigen::Index k = 0; k < qr.cols(); ++k) q(k, k) = qr.matrixQR()(k, k) < 0 ? -1 : 1;
+  q.applyOnTheLeft(qr.householderQ());
+  return q;
 }
 
-/// How to mix centred frames into each leading component: orthogonal iteration on their Gram matrix, scaled to trace 1.
-Rows leading_mixtures(const Rows& frames, double energy, int64_t count) {
-  constexpr int kRounds = 12;
-  const size_t size = frames.size();
-  Rows gram(size, std::vector<float>(size));
-  for (size_t i = 0; i < size; ++i) {
-    for (size_t j = 0; j <= i; ++j) gram[i][j] = gram[j][i] = static_cast<float>(inner(frames[i], frames[j]) / energy);
+/// Calls `visit(first, block)` on the frames' values a few at a time, as [values, frames] in double precision.
+template <class Visit>
+void for_each_block(const Rows& frames, const Visit& visit) {
+  constexpr int64_t kBlockValues = 256;
+  const int64_t width = std::ssize(frames.front());
+  for (int64_t first = 0; first < width; first += kBlockValues) {
+    Eigen::MatrixXd block(std::min(kBlockValues, width - first), frames.size());
+    for (int64_t i = 0; i < block.cols(); ++i)
+      block.col(i) = Eigen::VectorXf::Map(&frames[i][first], block.rows()).cast<double>();
+    visit(first, block);
   }
-  Rows mixtures(count, std::vector<float>(size));
-  for (size_t k = 0; k < mixtures.size(); ++k) {
-    for (size_t i = 0; i < size; ++i) mixtures[k][i] = random_unit({k, i}) - 0.5F;
-  }
-  for (int round = 0; round < kRounds; ++round) {
-    for (size_t k = 0; k < mixtures.size(); ++k) {
-      const std::vector<float> previous = mixtures[k];
-      for (size_t i = 0; i < size; ++i) mixtures[k][i] = static_cast<float>(inner(gram[i], previous));
-      orthonormalize(mixtures[k], std::span(mixtures).first(k));
-    }
-  }
-  return mixtures;
 }
 
 }  // namespace
@@ -76,30 +65,38 @@ void ShapeBasis::combine(std::span<const float> weights, std::span<float> frame)
 }
 
 ShapeBasis fit_shape_basis(Rows frames, int64_t most) {
-  const size_t width = frames.front().size();
+  constexpr int kRounds = 12;
+  constexpr double kEnergyLeft = 1e-6;  // the square of 0.1%
+  const int64_t size = std::ssize(frames);
+  const int64_t width = std::ssize(frames.front());
+  const int64_t count = std::min({most, size, width});
   std::vector<float> mean(width);
-  for (const std::vector<float>& frame : frames) add_scaled(mean, frame, 1 / static_cast<double>(frames.size()));
-  double energy = 1e-30;
-  for (std::vector<float>& frame : frames) {
-    add_scaled(frame, mean, -1);
-    energy += inner(frame, frame);
-  }
+  for (const std::vector<float>& frame : frames) add_scaled(mean, frame, 1 / static_cast<double>(size));
+  for (std::vector<float>& frame : frames) add_scaled(frame, mean, -1);
 
-  Rows shapes;
-  double left = energy;
-  for (const std::vector<float>& mixture : leading_mixtures(frames, energy, std::min(most, std::ssize(frames)))) {
-    if (left < 1e-6 * energy) break;
-    std::vector<float> shape(width);
-    for (size_t i = 0; i < frames.size(); ++i) add_scaled(shape, frames[i], mixture[i]);
-    orthonormalize(shape, shapes);
-    for (const std::vector<float>& frame : frames) left -= std::pow(inner(frame, shape), 2);
-    if (inner(shape, shape) > 0.5) shapes.push_back(std::move(shape));
-  }
-  if (shapes.empty()) shapes.emplace_back(width).front() = 1;  // nothing moves
+  // Subspace iteration on the Gram matrix finds how to mix the frames into each leading component.
+  Eigen::MatrixXd gram = Eigen::MatrixXd::Zero(size, size);
+  for_each_block(frames, [&](int64_t /*first*/, const auto& block) {
+    gram.selfadjointView<Eigen::Lower>().rankUpdate(block.transpose());
+  });
+  gram = gram.selfadjointView<Eigen::Lower>();
+  Eigen::MatrixXd mixtures = Eigen::MatrixXd::NullaryExpr(size, count, [](uint64_t i, uint64_t k) {
+    return random_unit({k, i}) - 0.5;
+  });
+  for (int round = 0; round < kRounds; ++round) mixtures = orthonormalized(gram * mixtures);
+  Eigen::MatrixXd shapes(width, count);
+  for_each_block(frames, [&](int64_t first, const auto& block) {
+    shapes.middleRows(first, block.rows()).noalias() = block * mixtures;
+  });
+  shapes = orthonormalized(std::move(shapes));
 
-  ShapeBasis basis{std::move(mean), Array<float>({std::ssize(shapes), static_cast<int64_t>(width)})};
-  for (int64_t k = 0; k < basis.shapes.rows(); ++k) std::ranges::copy(shapes[k], basis.shapes.row(k).begin());
-  return basis;
+  Eigen::MatrixXd weights = Eigen::MatrixXd::Zero(size, count);
+  for_each_block(frames, [&](int64_t first, const auto& block) {
+    weights.noalias() += block.transpose() * shapes.middleRows(first, block.rows());
+  });
+  int64_t kept = 1;
+  while (kept < count && weights.leftCols(kept).squaredNorm() < (1 - kEnergyLeft) * gram.trace()) ++kept;
+  return {std::move(mean), {{kept, width}, {shapes.data(), shapes.data() + kept * width}}};
 }
 
 }  // namespace kinetok
