@@ -1,4 +1,5 @@
 # The two libraries that other projects link. They are shared, so that their own dependencies stay behind them.
+include(${CMAKE_CURRENT_LIST_DIR}/exports.cmake)
 
 # kinetok_library(<name> <file name> <module>...) makes kinetok::<name> from all the objects of these modules.
 function(kinetok_library name file)
@@ -17,6 +18,7 @@ function(kinetok_library name file)
 endfunction()
 
 kinetok_library(runtime kinetok base formats kernels graph runtime motion clips bitstream importers codec jobs)
+kinetok_export_headers(kinetok_lib_runtime base codec runtime)
 target_link_libraries(kinetok_lib_runtime PRIVATE hwy::hwy libzip::zip PNG::PNG Threads::Threads)
 # A linker with a sysroot, such as conda's, cannot follow the library's search path to those.
 target_link_options(kinetok_lib_runtime INTERFACE LINKER:--allow-shlib-undefined)
@@ -24,6 +26,9 @@ set(kinetok_libraries kinetok_lib_runtime)
 
 if(KINETOK_TORCH)
   kinetok_library(nn kinetok_nn dist nn scene_files scene mask_files mask_model data)
-  target_link_libraries(kinetok_lib_nn PUBLIC kinetok_lib_runtime torch PRIVATE Threads::Threads)
+  # It has its own copy of the private code that it calls. With `base`, both libraries throw the same error types.
+  kinetok_export_headers(kinetok_lib_nn base data dist masks nn scene)
+  target_link_libraries(kinetok_lib_nn
+    PUBLIC kinetok_lib_runtime torch PRIVATE kinetok_clips kinetok_runtime Threads::Threads)
   list(APPEND kinetok_libraries kinetok_lib_nn)
 endif()

@@ -33,6 +33,14 @@ if(NOT KINETOK_SANITIZE)  # AddressSanitizer has its own `operator new`
   set_target_properties(kinetok_allocation_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
 endif()
 
+# It links the shared library as another project does, and nothing else of ours.
+add_executable(kinetok_library_tests library/exports_test.cpp)
+kinetok_configure(kinetok_library_tests)
+target_compile_options(kinetok_library_tests PRIVATE -O0)
+target_compile_definitions(kinetok_library_tests PRIVATE KINETOK_SAMPLE="${CMAKE_CURRENT_SOURCE_DIR}/released/v1/skeleton")
+target_link_libraries(kinetok_library_tests PRIVATE kinetok::runtime GTest::gtest_main ${CMAKE_DL_LIBS})
+gtest_discover_tests(kinetok_library_tests DISCOVERY_MODE PRE_TEST)
+
 if(KINETOK_TORCH)
   kinetok_test_program(kinetok_torch_tests config dist nn data train scene tasks tasks/codec tasks/lift tasks/mask)
   target_link_libraries(kinetok_torch_tests PRIVATE kinetok_tasks)
