@@ -64,7 +64,7 @@ if(NOT KINETOK_XXHASH_DIR)
   set(KINETOK_XXHASH_DIR ${xxhash_SOURCE_DIR})
 endif()
 
-# Eigen is only headers, and is not on GitHub. Its own CMake project is left out, since it would add tests and targets.
+# Eigen is used as headers alone. Its own CMake project is left out, since it would add tests and targets.
 find_path(KINETOK_EIGEN_DIR Eigen/QR PATH_SUFFIXES eigen3)
 if(NOT KINETOK_EIGEN_DIR)
   FetchContent_Declare(eigen URL https://gitlab.com/libeigen/eigen/-/archive/5.0.1/eigen-5.0.1.tar.gz SOURCE_SUBDIR none)
