@@ -48,7 +48,7 @@ struct Arguments {
 
 /// Runs `command` of the model's own task, unless it is a tokenizer of clips. Returns whether it did.
 bool hand_to_task(const Arguments& arguments, const std::map<std::string, TaskCommands>& tasks,
-                  std::function<void(const TaskArguments&)> TaskCommands::*command) {
+                  std::function<void(const TaskArguments&)> TaskCommands::* command) {
   const std::string task = task_of(arguments.model);
   if (task == "codec") return false;
   if (tasks.empty()) throw NeedsTorch{};

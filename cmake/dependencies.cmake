@@ -67,7 +67,8 @@ endif()
 # Eigen is used as headers alone. Its own CMake project is left out, since it would add tests and targets.
 find_path(KINETOK_EIGEN_DIR Eigen/QR PATH_SUFFIXES eigen3)
 if(NOT KINETOK_EIGEN_DIR)
-  FetchContent_Declare(eigen URL https://gitlab.com/libeigen/eigen/-/archive/5.0.1/eigen-5.0.1.tar.gz SOURCE_SUBDIR none)
+  FetchContent_Declare(eigen
+    URL https://gitlab.com/libeigen/eigen/-/archive/5.0.1/eigen-5.0.1.tar.gz SOURCE_SUBDIR none)
   FetchContent_MakeAvailable(eigen)
   set(KINETOK_EIGEN_DIR ${eigen_SOURCE_DIR})
 endif()

@@ -11,7 +11,8 @@ function(kinetok_export_headers target)
     foreach(line IN LISTS lines)
       if(line MATCHES "^namespace ([a-z_:]+) {")
         set(scope ${CMAKE_MATCH_1})
-      elseif(line MATCHES "^(using|template|enum|inline|constexpr|static_assert|TORCH_MODULE)[ (]|^(class|struct) [^ ]+$")
+      elseif(line MATCHES "^(using|template|enum|inline|constexpr|static_assert|TORCH_MODULE)[ (]" OR
+             line MATCHES "^(class|struct) [^ ]+$")
         continue()  # these have no symbol in the library
       elseif(line MATCHES "^(class|struct) ([A-Za-z0-9_]+) |^[^(=]+ ([a-z0-9_]+)\\(")
         # In a mangled name, each part follows its length.

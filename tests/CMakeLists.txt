@@ -37,7 +37,8 @@ endif()
 add_executable(kinetok_library_tests library/exports_test.cpp)
 kinetok_configure(kinetok_library_tests)
 target_compile_options(kinetok_library_tests PRIVATE -O0)
-target_compile_definitions(kinetok_library_tests PRIVATE KINETOK_SAMPLE="${CMAKE_CURRENT_SOURCE_DIR}/released/v1/skeleton")
+target_compile_definitions(kinetok_library_tests PRIVATE
+  KINETOK_SAMPLE="${CMAKE_CURRENT_SOURCE_DIR}/released/v1/skeleton")
 target_link_libraries(kinetok_library_tests PRIVATE kinetok::runtime GTest::gtest_main ${CMAKE_DL_LIBS})
 gtest_discover_tests(kinetok_library_tests DISCOVERY_MODE PRE_TEST)
 

@@ -9,4 +9,5 @@ kinetok_module(clips
     corpus.cpp data_folders.cpp finder.cpp fitter.cpp preflight.cpp representation.cpp statistics.cpp
   USES base formats motion)
 target_include_directories(kinetok_clips SYSTEM PRIVATE ${KINETOK_EIGEN_DIR})
-set_source_files_properties(features/shape_basis.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)  # Eigen is slow to compile
+# Eigen is slow to compile.
+set_source_files_properties(features/shape_basis.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

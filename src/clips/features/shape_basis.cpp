@@ -80,9 +80,8 @@ ShapeBasis fit_shape_basis(Rows frames, int64_t most) {
     gram.selfadjointView<Eigen::Lower>().rankUpdate(block.transpose());
   });
   gram = gram.selfadjointView<Eigen::Lower>();
-  Eigen::MatrixXd mixtures = Eigen::MatrixXd::NullaryExpr(size, count, [](uint64_t i, uint64_t k) {
-    return random_unit({k, i}) - 0.5;
-  });
+  Eigen::MatrixXd mixtures =
+      Eigen::MatrixXd::NullaryExpr(size, count, [](uint64_t i, uint64_t k) { return random_unit({k, i}) - 0.5; });
   for (int round = 0; round < kRounds; ++round) mixtures = orthonormalized(gram * mixtures);
   Eigen::MatrixXd shapes(width, count);
   for_each_block(frames, [&](int64_t first, const auto& block) {
