@@ -38,7 +38,7 @@ Json inspect_model(const fs::path& source, const fs::path& stats) {
   const int64_t warm_up = info.encoder_warm_up_frames + (has_root ? info.stride : 0);
   Json json{{"type", "model"},
             {"file", source_file(source).string()},
-            {"format_version", kModelFormatVersion},
+            {"format_version", file.version},
             {"model_hash", hash_text(info.hash)},
             {"arch", info.arch},
             {"input", tokenizer.preprocessing()},
