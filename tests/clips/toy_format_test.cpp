@@ -43,11 +43,11 @@ void write_swing(const fs::path& path, const Clip& clip) {
 
 class ToyFormat : public testing::Test {
  protected:
-  ToyFormat() {
+  void SetUp() override {
     clip_formats().push_back({".swing", ClipFamily::kSkeletal, read_swing, write_swing, swing_names});
     write_file(takes, "fast 20 0.1\nslow 30 0.02\n");
   }
-  ~ToyFormat() override { clip_formats().pop_back(); }
+  void TearDown() override { clip_formats().pop_back(); }
 
   Scratch folder;
   fs::path takes = folder / "data/takes.swing";
