@@ -3,7 +3,7 @@
 
 #include "base/thread_pool.h"
 #include "bench_quantizer.h"
-#include "clips/array_representation.h"
+#include "clips/representation.h"
 #include "kernels/instruction_set.h"
 #include "nn/device.h"
 #include "nn/engine.h"
@@ -70,7 +70,7 @@ Json run_bench(const std::string& shape, const Json& flags) {
   const int64_t width = config.read<codec::ClipOptions>().nb_joints.value_or(1);
   const Array<float> clip = nn::to_array(torch::randn({kBenchFrames, width}));
   const auto features = std::make_shared<data::FeatureSet>();
-  features->representation = std::make_shared<ArrayRepresentation>(ArrayLayout{{width}});
+  features->representation = array_representation({{width}});
   features->mean.assign(width, 0);
   features->scale.assign(width, 1);
   features->train = features->val = {clip.values()};

@@ -1,4 +1,4 @@
-#include "codec/open.h"
+#include "clips/formats/table.h"
 #include "motion/synthetic.h"
 #include "report/evaluate.h"
 #include "tasks/tasks.h"
@@ -6,13 +6,13 @@
 #include "train/options.h"
 #include "train/run.h"
 #include "train/run_folder.h"
+#include "jobs/export_model.h"
 
 namespace kinetok {
 namespace {
 
 void write_made_clip(const fs::path& path, Activity activity, uint64_t seed, int64_t frames) {
-  Bvh bvh = synthetic_clip(activity, seed, frames);
-  write_clip(path, {std::move(bvh.frames), bvh.frame_time, std::move(bvh.skeleton)});
+  write_clip(path, Clip::of(synthetic_clip(activity, seed, frames)));
 }
 
 }  // namespace

@@ -28,7 +28,7 @@ fs::path temporary_folder() {
 }
 
 std::string cache_name(const Corpus& corpus, const Json& settings) {
-  const Json given{kCacheVersion, settings, corpus.representation ? corpus.representation->to_json() : Json(),
+  const Json given{kCacheVersion, settings, corpus.representation.features ? corpus.representation.features->to_json() : Json(),
                    corpus.mean, corpus.scale};
   uint64_t hash = hash_bytes(json_text(given));
   std::error_code ignored;
@@ -46,7 +46,7 @@ std::string cache_name(const Corpus& corpus, const Json& settings) {
 class CacheWriter {
  public:
   CacheWriter(const fs::path& path, const Corpus& corpus)
-      : file_(path), corpus_(corpus), mean_(corpus.representation->features()), squares_(mean_.size()) {}
+      : file_(path), corpus_(corpus), mean_(corpus.representation.features->width()), squares_(mean_.size()) {}
 
   void add_all() {
     for (const FoundFile& file : corpus_.train) add_clip(file, "train");
@@ -57,9 +57,9 @@ class CacheWriter {
     if (!index_.contains("train") || !index_.contains("val"))
       fail("the clips hold no frames to train or to validate on");
     for (double& sum : squares_) sum /= frames_;
-    index_["representation"] = corpus_.representation->to_json();
+    index_["representation"] = corpus_.representation.features->to_json();
     index_["mean"] = corpus_.mean.empty() ? std::vector<float>(mean_.begin(), mean_.end()) : corpus_.mean;
-    index_["scale"] = corpus_.scale.empty() ? corpus_.representation->scales(squares_) : corpus_.scale;
+    index_["scale"] = corpus_.scale.empty() ? corpus_.representation.features->scales(squares_) : corpus_.scale;
     index_["notes"] = notes;
     ByteWriter out;
     out.put_bytes(json_text(index_));

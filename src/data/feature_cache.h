@@ -20,7 +20,7 @@ struct CacheOptions {
 
 /// A training set as feature frames.
 struct FeatureSet {
-  std::shared_ptr<const Representation> representation;
+  Representation representation;
   std::vector<float> mean;
   std::vector<float> scale;
   /// Runs of frames, [frames, features] each, not normalised.

@@ -8,6 +8,4 @@ namespace kinetok {
 /// LibTorch.
 Graph temporal_vertex_graph(int64_t levels);
 
-inline Json temporal_vertex_operations(int64_t levels) { return describe_graph(temporal_vertex_graph(levels)).description; }
-
 }  // namespace kinetok

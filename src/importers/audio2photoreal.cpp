@@ -125,7 +125,7 @@ Json foreign_description(const Json& args) {
   const Sizes sizes = sizes_in(args);
   ArrayLayout layout{{sizes.features}, number_in(args, "add_frame_cond") == 1.0 ? 1.0 : 30.0};
   if (args.contains("data_format") && args["data_format"] == "face") layout.data_format = "face";
-  Json description = temporal_vertex_operations(sizes.levels);
+  Json description = describe_graph(temporal_vertex_graph(sizes.levels)).description;
   description.update({{"task", "codec"},
                       {"arch", "temporal_vertex"},
                       {"features", sizes.features},

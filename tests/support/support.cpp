@@ -59,7 +59,7 @@ Representation fit_skeleton(const std::vector<Clip>& clips) {
 ModelFile random_model(const Representation& representation, uint64_t seed) {
   constexpr int64_t kWidth = 16;
   const int64_t features = representation.features->width();
-  ModelFile file{temporal_vertex_operations(3)};
+  ModelFile file{describe_graph(temporal_vertex_graph(3)).description};
   file.description.update({{"task", "codec"},
                            {"arch", "temporal_vertex"},
                            {"features", features},

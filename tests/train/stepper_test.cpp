@@ -2,7 +2,7 @@
 
 #include <ATen/record_function.h>
 
-#include "clips/array_representation.h"
+#include "clips/representation.h"
 #include "nn/architectures/architecture.h"
 #include "nn/engine.h"
 #include "runtime/network.h"
@@ -100,7 +100,7 @@ class Training : public OnDevice {
   }
 
   Array<float> frames = random_array({400, 5}, 1, 0.05F);
-  std::shared_ptr<ArrayRepresentation> arrays = std::make_shared<ArrayRepresentation>(ArrayLayout{{5}});
+  Representation arrays = array_representation({{5}});
   data::FeatureSet features;
   Config config = configured();
 };

@@ -11,7 +11,7 @@ namespace {
 /// Weights only make sense on the features that they were trained on, so a run takes those along with them.
 void inherit_features(const ModelFile& source, Corpus& corpus) {
   corpus.representation = representation_from_json(source.description.at("representation"));
-  const int64_t width = corpus.representation->features();
+  const int64_t width = corpus.representation.features->width();
   const auto mean = source.tensor(kMeanTensor, {width}).values();
   const auto scale = source.tensor(kScaleTensor, {width}).values();
   corpus.mean.assign(mean.begin(), mean.end());
@@ -22,7 +22,7 @@ std::string summary_of(const data::FeatureSet& features) {
   const auto frames = [&](const std::vector<std::span<const float>>& runs) {
     int64_t values = 0;
     for (const std::span<const float> run : runs) values += std::ssize(run);
-    return values / features.representation->features();
+    return values / features.representation.features->width();
   };
   return concat(count_text(std::ssize(features.fingerprints), "clip"), ": ",
                 count_text(frames(features.train), "frame"), " to train on, ", frames(features.val), " to validate on");
@@ -40,12 +40,12 @@ std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& input
   if (inputs.checkpoint) inherit_features(*inputs.checkpoint, corpus);
   if (start && !start->description.value("foreign", false)) {
     inherit_features(*start, corpus);
-    inputs.notes.info(concat("features as in ", resume_pth, ": ", corpus.representation->summary()));
+    inputs.notes.info(concat("features as in ", resume_pth, ": ", corpus.representation.features->summary()));
   }
   const Json settings{config.values({KeyKind::kFeatures}), clips.stats, clips.skeleton};
   const auto features = std::make_shared<const data::FeatureCache>(
       std::move(corpus), options, data::CacheOptions{clips.cache_dir, settings}, inputs.notes);
-  const int64_t width = features->representation->features();
+  const int64_t width = features->representation.features->width();
   if (clips.nb_joints.value_or(width) != width) {
     fail(options.data_root, ": nb_joints is ", clips.nb_joints.value_or(0), ", but the clips have ", width,
          " features a frame");
@@ -53,7 +53,7 @@ std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& input
   inputs.notes.info(summary_of(*features));
 
   if (!clips.rig.parts.empty() &&
-      std::ranges::max(features->representation->feature_parts()) != std::ssize(clips.rig.parts)) {
+      std::ranges::max(features->representation.features->feature_parts()) != std::ssize(clips.rig.parts)) {
     fail_usage("parts names joints, and needs skeletons; with resume_pth it must be that model's");
   }
   const std::optional<ModelFile>& earlier = inputs.checkpoint ? inputs.checkpoint : start;

@@ -23,15 +23,15 @@ torch::Tensor doubles_of(std::span<double> values, const Shape& shape) {
 /// Augmented windows in the coordinates of `chart`, [N, length, coordinates].
 torch::Tensor chart_windows(const data::FeatureSet& features, const WindowSource& source, Chart& chart) {
   constexpr int64_t kLength = 9;
-  const Representation& representation = *features.representation;
-  const Framing framing{{kLength}, 1 / representation.fps()};
-  Array<float> window({kLength, representation.features()});
+  const Features& kind = *features.representation.features;
+  const Framing framing{{kLength}, 1 / kind.fps()};
+  Array<float> window({kLength, kind.width()});
   std::vector<torch::Tensor> windows;
   for (int64_t i = 0; i < std::clamp<int64_t>(source.frames() / 2, 16, 4000); ++i) {
     source.draw(random_bits({static_cast<uint64_t>(i)}), window.values());
     source.augment(i, window.values());
     Array<double> coordinates =
-        chart.measure(representation.restore(window, framing, integrate(representation.root_steps(window), {})));
+        chart.measure(kind.restore(window, framing, integrate(kind.root_steps(window), {})));
     windows.push_back(doubles_of(coordinates.values(), coordinates.shape()));
   }
   return torch::stack(windows);
@@ -64,25 +64,25 @@ torch::Tensor chart_metric(Chart& chart, const torch::Tensor& frames, const std:
 
 nn::FeatureMetric measure_metric(const data::FeatureSet& features, const WindowSource& source,
                                  const LossOptions& options) {
-  const Representation& representation = *features.representation;
-  const int64_t width = representation.features();
+  const Features& kind = *features.representation.features;
+  const int64_t width = kind.width();
   std::vector<float> frame(width);
   nn::FeatureMetric metric;
   torch::Tensor gram;
   for (uint64_t i = 0; i < kJacobianPoses; ++i) {
     source.draw(random_bits({i}), frame);
     source.augment(i, frame);
-    const std::optional<Leverage> leverage = representation.leverage(frame);
-    if (!leverage) return metric;
-    metric.drifting = leverage->drifting;
-    const torch::Tensor moves = nn::view_of(leverage->moves) * nn::view_of(features.scale, {width, 1});
+    const std::optional<Jacobian> jacobian = kind.jacobian(frame);
+    if (!jacobian) return metric;
+    metric.drifting = jacobian->drifting;
+    const torch::Tensor moves = nn::view_of(jacobian->moves) * nn::view_of(features.scale, {width, 1});
     moves.slice(0, 0, metric.drifting).mul_(options.drift_weight);
     moves.slice(0, metric.drifting, metric.drifting + 1).mul_(options.height_weight);
     const torch::Tensor own = moves.mm(moves.t()).to(torch::kDouble);
     gram = gram.defined() ? gram + own : own;
   }
   // Each part is measured by itself, and so that one normalised unit of its usual feature is one unit of error.
-  const torch::Tensor parts = torch::tensor(representation.feature_parts());
+  const torch::Tensor parts = torch::tensor(kind.feature_parts());
   const torch::Tensor together = (parts.unsqueeze(1) == parts).to(torch::kDouble);
   const torch::Tensor usual = (together.mv(gram.diagonal()) / together.sum(1)).clamp_min(1e-30).sqrt();
   gram = gram * together / usual.outer(usual);
@@ -95,7 +95,7 @@ nn::FitData fit_data(const data::FeatureSet& features, const WindowSource& sourc
   const auto windows = [&features, &source, most = config.read<AugmentOptions>().fit_windows,
                         seed = config.read<train::LoopOptions>().seed](int64_t length, int64_t most_values,
                                                                        const nn::FitData::Reduce& reduce) {
-    const int64_t width = features.representation->features();
+    const int64_t width = features.representation.features->width();
     const int64_t values = length * width;
     const int64_t count =
         std::clamp<int64_t>(std::min(most_values / values, kWindowsPerFrame * source.frames()), 1, most);
@@ -118,10 +118,10 @@ nn::FitData fit_data(const data::FeatureSet& features, const WindowSource& sourc
 }
 
 Array<float> fit_correction_basis(const data::FeatureSet& features, const WindowSource& source) {
-  const std::unique_ptr<Chart> chart = features.representation->chart({}, features.mean);
+  const std::unique_ptr<Chart> chart = features.representation.corrections.chart({}, features.mean);
   std::vector<double> weights = chart->weights();
   const int64_t width = std::ssize(weights);
-  if (chart->directions() != nullptr || features.representation->features() > 2 * kMostCorrectionDirections) return {};
+  if (chart->directions() != nullptr || features.representation.features->width() > 2 * kMostCorrectionDirections) return {};
 
   // Most of a correction's bits go on how frames change over a few frames, and not on where they are.
   const torch::Tensor windows = chart_windows(features, source, *chart);

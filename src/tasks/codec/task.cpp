@@ -24,8 +24,8 @@ data::Sequences as_sequences(const std::vector<std::span<const float>>& runs, in
   return sequences;
 }
 
-nn::FeatureShape shape_of(const Representation& representation, const RigOptions& rig) {
-  nn::FeatureShape shape{representation.feature_parts(), representation.fps()};
+nn::FeatureShape shape_of(const Features& features, const RigOptions& rig) {
+  nn::FeatureShape shape{features.feature_parts(), features.fps()};
   for (const auto& [pattern, levels] : rig.parts) shape.part_levels.push_back(std::llround(levels));
   return shape;
 }
@@ -44,8 +44,8 @@ class CodecTask : public train::Task {
         arch_(config.read<train::ArchOptions>().arch),
         commit_(config.read<nn::CodeOptions>().commit),
         features_(std::move(features)),
-        shape_(shape_of(*features_->representation, clips_.rig)),
-        width_(features_->representation->features()),
+        shape_(shape_of(*features_->representation.features, clips_.rig)),
+        width_(features_->representation.features->width()),
         device_(inputs.device),
         source_(*features_, config.read<AugmentOptions>()),
         network_(find_named(nn::architecture_types(), arch_).make(config, shape_)),
@@ -69,8 +69,8 @@ class CodecTask : public train::Task {
         mean_(nn::view_of(features_->mean, {width_}).to(device_)),
         scale_(nn::view_of(features_->scale, {width_}).to(device_)),
         physical_(
-            features_->representation->distance_mm(Array<float>({1, width_}), Array<float>({1, width_})).has_value()) {
-    if (config.read<AugmentOptions>().mirror && features_->representation->leverage(features_->mean)) {
+            features_->representation.metric->distance_mm(Array<float>({1, width_}), Array<float>({1, width_})).has_value()) {
+    if (config.read<AugmentOptions>().mirror && features_->representation.features->jacobian(features_->mean)) {
       inputs.notes.info(source_.mirrors() ? "mirror: left and right are paired by their offsets"
                                           : "mirror: off, as the rig or its motion is not symmetric");
     }
@@ -154,7 +154,7 @@ class CodecTask : public train::Task {
     file.description.update({{"task", "codec"},
                              {"arch", arch_},
                              {"features", width_},
-                             {"representation", features_->representation->to_json()}});
+                             {"representation", features_->representation.features->to_json()}});
     return file;
   }
 
@@ -188,8 +188,7 @@ class CodecTask : public train::Task {
           network_.forward(frames.index_select(1, order), {}, kept).frames.slice(1, 0, length);
       loss += frame_loss_(decoded, frames, clip.mask.to(device_), false).first.item<double>();
       if (!physical_) continue;
-      distance += features_->representation
-                      ->distance_mm(nn::to_array(clip.inputs[0]), nn::to_array(decoded[0] * scale_ + mean_))
+      distance += features_->representation.metric->distance_mm(nn::to_array(clip.inputs[0]), nn::to_array(decoded[0] * scale_ + mean_))
                       .value_or(0) *
                   static_cast<double>(length);
     }

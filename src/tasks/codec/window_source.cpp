@@ -15,9 +15,9 @@ constexpr float kFewFrames = 300;
 }  // namespace
 
 WindowSource::WindowSource(const data::FeatureSet& features, const AugmentOptions& options)
-    : features_(features), width_(features.representation->features()), mix_(options.mix) {
+    : features_(features), width_(features.representation.features->width()), mix_(options.mix) {
   for (const std::span<const float> run : features.train) ends_.push_back(frames() + std::ssize(run) / width_);
-  if (options.mirror) mirror_ = features.representation->mirror();
+  if (options.mirror) mirror_ = features.representation.features->mirror();
   if (mirror_ && !mirror_is_plausible()) mirror_ = {};
 }
 

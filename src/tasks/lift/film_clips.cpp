@@ -3,7 +3,7 @@
 #include <set>
 
 #include "base/limits.h"
-#include "clips/clip.h"
+#include "clips/formats/table.h"
 #include "clips/finder.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
@@ -26,7 +26,7 @@ std::span<const Joint> filmed_joints(const Skeleton& skeleton, int root) {
 /// [frames, joints, 3], in metres with y up.
 Array<float> joint_positions(const Clip& clip, const Cuts& cuts, const Conventions& known, double fps) {
   const std::array<Quat, 3> to_y_up{Quat::about(2, kPi / 2), Quat{}, Quat::about(0, -kPi / 2)};
-  const int64_t count = std::ssize(filmed_joints(clip.skeleton, known.root_joint));
+  const int64_t count = std::ssize(filmed_joints(clip.skeleton(), known.root_joint));
   std::vector<float> values;
   Pose pose;
   Resampler resampler(snapped_fps(clip.frame_time), fps);
@@ -34,7 +34,7 @@ Array<float> joint_positions(const Clip& clip, const Cuts& cuts, const Conventio
     fail("at ", fps, " frames a second it has more than ", limits::kClipValues, " values");
   const auto drain = [&] {
     while (resampler.pop(pose)) {
-      to_world(clip.skeleton, pose);
+      to_world(clip.skeleton(), pose);
       for (const Transform& joint : std::span(pose).subspan(known.root_joint, count)) {
         const Vec3 metres = to_y_up[known.up_axis].rotate(joint.translation) * (known.unit_mm / 1000);
         values.insert(values.end(), metres.at.begin(), metres.at.end());
@@ -46,7 +46,7 @@ Array<float> joint_positions(const Clip& clip, const Cuts& cuts, const Conventio
     end += frames;
     if (end <= cuts.calibration) continue;
     for (int64_t t = end - frames; t < end; ++t) {
-      read_pose(clip.skeleton, known.position_channels, clip.values.row(t), pose);
+      read_pose(clip.skeleton(), known.position_channels, clip.values.row(t), pose);
       resampler.push(pose);
       drain();
     }
@@ -101,9 +101,9 @@ class Studio {
     for (Shot& shot : plan()) {
       attempt(shot, [&] {
         const Clip clip = read_clip(shot.source);
-        if (clip.skeleton.empty()) fail("expected a BVH clip");
-        for (const std::string& warning : clip.warnings) notes_.warn(concat(shot.source, ": ", warning));
-        shot.cuts = survey.add(clip.skeleton, clip.frame_time, clip.values);
+        if (!clip.is<Skeleton>()) fail("expected a BVH clip");
+        for (const Warning& warning : clip.warnings) notes_.warn(concat(shot.source, ": ", warning.text));
+        shot.cuts = survey.add(clip.skeleton(), clip.frame_time, clip.values);
         shots.push_back(shot);
       });
     }
@@ -186,7 +186,7 @@ class Studio {
     if (kept < views)
       notes_.warn(concat(shot.source, ": left out ", count_text(views - kept, "camera"), " that the body gets behind"));
 
-    ZipMembers arrays = describe_joints(clip.skeleton, known.root_joint);
+    ZipMembers arrays = describe_joints(clip.skeleton(), known.root_joint);
     const int64_t count = joints.shape()[1];
     arrays[kKeypointsKey] = npy_bytes(Array<float>({kept, joints.rows(), count, 2}, std::move(keypoints)));
     arrays[kPosesKey] = npy_bytes(Array<float>({kept, joints.rows(), count, 3}, std::move(poses)));
