@@ -1,4 +1,5 @@
 #include "clips/formats/table.h"
+#include "jobs/export_model.h"
 #include "motion/synthetic.h"
 #include "report/evaluate.h"
 #include "tasks/tasks.h"
@@ -6,7 +7,6 @@
 #include "train/options.h"
 #include "train/run.h"
 #include "train/run_folder.h"
-#include "jobs/export_model.h"
 
 namespace kinetok {
 namespace {

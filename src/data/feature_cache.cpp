@@ -28,8 +28,9 @@ fs::path temporary_folder() {
 }
 
 std::string cache_name(const Corpus& corpus, const Json& settings) {
-  const Json given{kCacheVersion, settings, corpus.representation.features ? corpus.representation.features->to_json() : Json(),
-                   corpus.mean, corpus.scale};
+  const Json given{kCacheVersion, settings,
+                   corpus.representation.features ? corpus.representation.features->to_json() : Json(), corpus.mean,
+                   corpus.scale};
   uint64_t hash = hash_bytes(json_text(given));
   std::error_code ignored;
   for (const auto* files : {&corpus.train, &corpus.val}) {

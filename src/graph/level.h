@@ -23,8 +23,8 @@ struct Digit {
 
 /// One token of a step. It sees some columns of the residual, divided by `scale` and by its group's adaptive gain.
 struct Level {
-  std::string name;    // its tensors are name.columns, name.scale and name.gains; empty if it sees the whole residual
-  int64_t group = 0;   // groups have columns and adaptive gains of their own (product quantization)
+  std::string name;     // its tensors are name.columns, name.scale and name.gains; empty if it sees the whole residual
+  int64_t group = 0;    // groups have columns and adaptive gains of their own (product quantization)
   bool adapts = false;  // whether it has `gains`
   Search search = Search::kNearest;
   std::string codes_name;  // of the tensor `codes`, which thresholds do without

@@ -66,26 +66,25 @@ void check_block(std::span<const Operation> operations, std::span<const int64_t>
 }
 
 Json settings_of(const Operation& operation) {
-  return std::visit(Overloaded{[](const Convolution& conv) -> Json {
-                                 return {{"op", "conv"},
-                                         {"name", conv.name},
-                                         {"input_slope", conv.input_slope},
-                                         {"pad_left", conv.pad_left},
-                                         {"pad_right", conv.pad_right},
-                                         {"dilation", conv.dilation},
-                                         {"stride", conv.stride},
-                                         {"negative_slope", conv.negative_slope},
-                                         {"mute_padding", conv.mute_padding},
-                                         {"residual", conv.residual},
-                                         {"upsample", conv.upsample}};
-                               },
-                               [](const Repeat& repeat) -> Json {
-                                 return {{"op", "repeat"}, {"upsample", repeat.upsample}};
-                               },
-                               [](const OverlapAdd& add) -> Json {
-                                 return {{"op", "overlap_add"}, {"upsample", add.upsample}, {"fade", add.fade}};
-                               }},
-                    operation);
+  return std::visit(
+      Overloaded{[](const Convolution& conv) -> Json {
+                   return {{"op", "conv"},
+                           {"name", conv.name},
+                           {"input_slope", conv.input_slope},
+                           {"pad_left", conv.pad_left},
+                           {"pad_right", conv.pad_right},
+                           {"dilation", conv.dilation},
+                           {"stride", conv.stride},
+                           {"negative_slope", conv.negative_slope},
+                           {"mute_padding", conv.mute_padding},
+                           {"residual", conv.residual},
+                           {"upsample", conv.upsample}};
+                 },
+                 [](const Repeat& repeat) -> Json { return {{"op", "repeat"}, {"upsample", repeat.upsample}}; },
+                 [](const OverlapAdd& add) -> Json {
+                   return {{"op", "overlap_add"}, {"upsample", add.upsample}, {"fade", add.fade}};
+                 }},
+      operation);
 }
 
 /// Version 1 has only convolutions, with no activation before them and no look-ahead inside a residual block.

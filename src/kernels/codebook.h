@@ -22,7 +22,8 @@ class Codebook {
   /// For each row of `vectors`, the code with the least score. Once it has seen so many rows, it allocates nothing.
   void find(const float* vectors, int64_t count, int32_t* ids) const;
   /// The `keep` cheapest pairs of a row and a code, in order.
-  void cheapest(const float* vectors, const std::vector<RowCost>& rows, int64_t keep, std::vector<Candidate>& candidates) const;
+  void cheapest(const float* vectors, const std::vector<RowCost>& rows, int64_t keep,
+                std::vector<Candidate>& candidates) const;
 
  private:
   Packed packed_;

@@ -259,7 +259,8 @@ Bounds& thread_bounds() {
   return bounds;
 }
 
-void prefilter_rows(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter, int32_t* ids) {
+void prefilter_rows(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter,
+                    int32_t* ids) {
   Bounds& bounds = thread_bounds();
   int64_t looked = 0;
   std::fill_n(ids, count, kUndecided);
@@ -291,14 +292,15 @@ void prefilter_rows(const float* vectors, int64_t count, const Packed& packed, c
   }
 }
 
-bool prefilter_pairs(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Prefilter& prefilter,
-                  int64_t keep, std::vector<Candidate>& candidates) {
+bool prefilter_pairs(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed,
+                     const Prefilter& prefilter, int64_t keep, std::vector<Candidate>& candidates) {
   Bounds& bounds = thread_bounds();
   bounds.compute(vectors, std::ssize(rows), packed, prefilter);
   for (int32_t row = 0; row < std::ssize(rows); ++row) {
     if (!bounds.usable(row) || rows[row].weight == 0) return false;
   }
-  // The `keep` cheapest so far cost at most these. A candidate holds the least that it can cost until it is scored exactly.
+  // The `keep` cheapest so far cost at most these. A candidate holds the least that it can cost until it is scored
+  // exactly.
   thread_local std::vector<double> kept;
   std::vector<double>& ceilings = kept;
   ceilings.assign(keep, HUGE_VAL);
@@ -323,7 +325,8 @@ bool prefilter_pairs(const float* vectors, const std::vector<RowCost>& rows, con
     });
   }
   std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.cost > ceilings.back(); });
-  for (Candidate& candidate : candidates) candidate.cost = rows[candidate.row].of(bounds.exact_score(candidate.row, candidate.id));
+  for (Candidate& candidate : candidates)
+    candidate.cost = rows[candidate.row].of(bounds.exact_score(candidate.row, candidate.id));
   return true;
 }
 
@@ -332,12 +335,12 @@ bool has_byte_products() { return true; }
 #else
 
 void prefilter_rows(const float* /*vectors*/, int64_t count, const Packed& /*packed*/, const Prefilter& /*prefilter*/,
-                 int32_t* ids) {
+                    int32_t* ids) {
   std::fill_n(ids, count, kUndecided);
 }
 
 bool prefilter_pairs(const float* /*vectors*/, const std::vector<RowCost>& /*rows*/, const Packed& /*packed*/,
-                  const Prefilter& /*prefilter*/, int64_t /*keep*/, std::vector<Candidate>& /*candidates*/) {
+                     const Prefilter& /*prefilter*/, int64_t /*keep*/, std::vector<Candidate>& /*candidates*/) {
   return false;
 }
 
@@ -359,12 +362,13 @@ HWY_EXPORT(has_byte_products);
 
 bool can_prefilter() { return HWY_DYNAMIC_DISPATCH(has_byte_products)(); }
 
-void prefilter_codes(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter, int32_t* ids) {
+void prefilter_codes(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter,
+                     int32_t* ids) {
   HWY_DYNAMIC_DISPATCH(prefilter_rows)(vectors, count, packed, prefilter, ids);
 }
 
-bool prefilter_candidates(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Prefilter& prefilter,
-                  int64_t keep, std::vector<Candidate>& candidates) {
+bool prefilter_candidates(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed,
+                          const Prefilter& prefilter, int64_t keep, std::vector<Candidate>& candidates) {
   return HWY_DYNAMIC_DISPATCH(prefilter_pairs)(vectors, rows, packed, prefilter, keep, candidates);
 }
 

@@ -3,8 +3,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "kernels/packed.h"
 #include "kernels/candidates.h"
+#include "kernels/packed.h"
 
 /// The int8 prefilter rules out most codes, and never the one that the exact float32 search, `nearest_codes`, chooses.
 ///
@@ -54,10 +54,12 @@ bool can_prefilter();
 constexpr int32_t kUndecided = -1;
 
 /// Writes the id that `nearest_codes` would, or `kUndecided`.
-void prefilter_codes(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter, int32_t* ids);
+void prefilter_codes(const float* vectors, int64_t count, const Packed& packed, const Prefilter& prefilter,
+                     int32_t* ids);
 
-/// Fills `candidates` with a few pairs of row and code, among which are the `keep` cheapest. Returns false if it cannot.
-bool prefilter_candidates(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed, const Prefilter& prefilter,
-                  int64_t keep, std::vector<Candidate>& candidates);
+/// Fills `candidates` with a few pairs of row and code, among which are the `keep` cheapest. Returns false if it
+/// cannot.
+bool prefilter_candidates(const float* vectors, const std::vector<RowCost>& rows, const Packed& packed,
+                          const Prefilter& prefilter, int64_t keep, std::vector<Candidate>& candidates);
 
 }  // namespace kinetok::kernels

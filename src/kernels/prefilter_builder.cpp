@@ -133,7 +133,8 @@ Prefilter make_prefilter(const float* codes, const Packed& packed) {
   prefilter.digits.resize(prefilter.columns * prefilter.depth / 4);
   prefilter.offsets.resize(prefilter.columns * prefilter.runs() / 2);
   HWY_DYNAMIC_DISPATCH(fill_prefilter)(packed, prefilter);
-  return prefilter.code_length > 1 / kPrefilterRange && prefilter.code_length < kPrefilterRange ? std::move(prefilter) : Prefilter{};
+  return prefilter.code_length > 1 / kPrefilterRange && prefilter.code_length < kPrefilterRange ? std::move(prefilter)
+                                                                                                : Prefilter{};
 }
 
 }  // namespace kinetok::kernels

@@ -1,5 +1,5 @@
-// The vectors that both making and searching a prefilter use. Highway reads this once for each instruction set, hence the
-// guard that toggles.
+// The vectors that both making and searching a prefilter use. Highway reads this once for each instruction set, hence
+// the guard that toggles.
 #if defined(KINETOK_PREFILTER_LANES_H) == defined(HWY_TARGET_TOGGLE)
 #ifdef KINETOK_PREFILTER_LANES_H
 #undef KINETOK_PREFILTER_LANES_H

@@ -49,7 +49,8 @@ void FrameQueue::drop(int64_t count) {
   frames_ -= count;
 }
 
-Pipeline::Pipeline(const std::vector<Operation>& operations, const std::vector<kernels::Packed>& filters, int64_t inputs)
+Pipeline::Pipeline(const std::vector<Operation>& operations, const std::vector<kernels::Packed>& filters,
+                   int64_t inputs)
     : operations_(operations), filters_(filters) {
   for (const Operation& operation : operations) {
     const int64_t outputs = outputs_of(operation, inputs);
@@ -80,7 +81,8 @@ void Pipeline::convolve(const Convolution& conv, size_t index, ThreadPool& pool,
   FrameQueue& queue = stage.queue;
   const kernels::Packed& filter = filters_[index];
   const std::span<float> fresh = queue.values().subspan(stage.kept * queue.width());
-  for (const size_t end : stage.blocks) std::ranges::copy(fresh, stages_[end].skipped.append(queue.frames() - stage.kept));
+  for (const size_t end : stage.blocks)
+    std::ranges::copy(fresh, stages_[end].skipped.append(queue.frames() - stage.kept));
   if (const auto slope = static_cast<float>(conv.input_slope); slope != 1) {
     for (float& value : fresh) value = value < 0 ? value * slope : value;
   }
@@ -89,8 +91,9 @@ void Pipeline::convolve(const Convolution& conv, size_t index, ThreadPool& pool,
   float* out = stages_[index + 1].queue.append(rows * conv.upsample);
   const int64_t row_step = conv.stride * queue.width();
   pool.run(rows, kRowsPerTask, [&](int64_t begin, int64_t end) {
-    kernels::convolve({queue.data() + begin * row_step, end - begin, row_step, conv.taps, conv.dilation * queue.width()},
-                      filter, static_cast<float>(conv.negative_slope), out + begin * filter.columns);
+    kernels::convolve(
+        {queue.data() + begin * row_step, end - begin, row_step, conv.taps, conv.dilation * queue.width()}, filter,
+        static_cast<float>(conv.negative_slope), out + begin * filter.columns);
   });
   std::fill_n(out, std::min(rows, stage.muted) * filter.columns, 0.0F);
   stage.muted -= std::min(rows, stage.muted);

@@ -54,10 +54,10 @@ class Pipeline {
   /// What one operation keeps between calls. The last stage has only the output.
   struct Stage {
     FrameQueue queue;
-    FrameQueue skipped;           // if it ends a residual block: the block's inputs, until their outputs come
-    std::vector<size_t> blocks;   // the stages that end the blocks that start here
-    int64_t kept = 0;             // frames of `queue` that the last call left there
-    int64_t muted = 0;            // rows that are still to come out as zeros
+    FrameQueue skipped;          // if it ends a residual block: the block's inputs, until their outputs come
+    std::vector<size_t> blocks;  // the stages that end the blocks that start here
+    int64_t kept = 0;            // frames of `queue` that the last call left there
+    int64_t muted = 0;           // rows that are still to come out as zeros
   };
 
   void convolve(const Convolution& conv, size_t index, ThreadPool& pool, bool ending);

@@ -203,7 +203,8 @@ void Quantizer::decode(const int32_t* ids, int64_t count, int64_t level_count, f
   std::fill_n(latents, count * width, 0.0F);
   for (int64_t row = 0; row < count; ++row, latents += width) {
     adaptive_gains.assign(groups, 1);
-    for (int64_t index = 0; index < level_count; ++index) levels[index].subtract(*ids++, -1, latents, adaptive_gains.data());
+    for (int64_t index = 0; index < level_count; ++index)
+      levels[index].subtract(*ids++, -1, latents, adaptive_gains.data());
   }
 }
 

@@ -119,7 +119,8 @@ void beam_of_four(benchmark::State& state) {
   const Codebook codebook(noise(state.range(0) * state.range(1)).data(), state.range(1), state.range(0));
   const std::vector<RowCost> rows(4);
   std::vector<Candidate> candidates;
-  measure_search(state, 4, [&](const float* vectors, int32_t* /*ids*/) { codebook.cheapest(vectors, rows, 4, candidates); });
+  measure_search(state, 4,
+                 [&](const float* vectors, int32_t* /*ids*/) { codebook.cheapest(vectors, rows, 4, candidates); });
 }
 
 }  // namespace

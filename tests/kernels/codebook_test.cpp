@@ -76,8 +76,8 @@ TEST_P(PrefilteredSearch, DecidesNearlyEveryRandomVectorAlone) {
   const auto codes = random_array({512, 64}, 5);
   const kernels::Packed packed = kernels::pack_codebook(codes.data(), 512, 64);
   std::vector<int32_t> ids(500);
-  kernels::prefilter_codes(random_array({500, 64}, 6).data(), 500, packed, kernels::make_prefilter(codes.data(), packed),
-                        ids.data());
+  kernels::prefilter_codes(random_array({500, 64}, 6).data(), 500, packed,
+                           kernels::make_prefilter(codes.data(), packed), ids.data());
   EXPECT_LE(std::ranges::count(ids, kernels::kUndecided), 5);
 }
 

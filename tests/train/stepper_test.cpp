@@ -249,7 +249,7 @@ TEST_P(Training, EveryModelLearnsAndTheRuntimeAgreesWithIt) {
 TEST_P(Training, BatchedLibTorchInferenceAgreesWithTheRuntime) {
   const std::array<Array<float>, 3> clips{frames.slice(0, 1), frames.slice(10, 71), frames.slice(100, 120)};
   const std::vector<const Array<float>*> inputs{clips.data(), &clips[1], &clips[2]};
-  for (const ModelFile& file : {random_model(*arrays), strided_model(*arrays), overlapping_model()}) {
+  for (const ModelFile& file : {random_model(arrays), strided_model(arrays), overlapping_model()}) {
     const Model model = Network::build(file);
     const auto runtime = make_cpu_engine(model);
     const auto batched = nn::make_torch_engine(model, device.is_cuda() ? "cuda" : "cpu");

@@ -30,8 +30,7 @@ torch::Tensor chart_windows(const data::FeatureSet& features, const WindowSource
   for (int64_t i = 0; i < std::clamp<int64_t>(source.frames() / 2, 16, 4000); ++i) {
     source.draw(random_bits({static_cast<uint64_t>(i)}), window.values());
     source.augment(i, window.values());
-    Array<double> coordinates =
-        chart.measure(kind.restore(window, framing, integrate(kind.root_steps(window), {})));
+    Array<double> coordinates = chart.measure(kind.restore(window, framing, integrate(kind.root_steps(window), {})));
     windows.push_back(doubles_of(coordinates.values(), coordinates.shape()));
   }
   return torch::stack(windows);
@@ -121,7 +120,8 @@ Array<float> fit_correction_basis(const data::FeatureSet& features, const Window
   const std::unique_ptr<Chart> chart = features.representation.corrections.chart({}, features.mean);
   std::vector<double> weights = chart->weights();
   const int64_t width = std::ssize(weights);
-  if (chart->directions() != nullptr || features.representation.features->width() > 2 * kMostCorrectionDirections) return {};
+  if (chart->directions() != nullptr || features.representation.features->width() > 2 * kMostCorrectionDirections)
+    return {};
 
   // Most of a correction's bits go on how frames change over a few frames, and not on where they are.
   const torch::Tensor windows = chart_windows(features, source, *chart);

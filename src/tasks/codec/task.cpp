@@ -68,8 +68,8 @@ class CodecTask : public train::Task {
         held_out_(as_sequences(features_->val, width_, kLongestValidation), sharding_),
         mean_(nn::view_of(features_->mean, {width_}).to(device_)),
         scale_(nn::view_of(features_->scale, {width_}).to(device_)),
-        physical_(
-            features_->representation.metric->distance_mm(Array<float>({1, width_}), Array<float>({1, width_})).has_value()) {
+        physical_(features_->representation.metric->distance_mm(Array<float>({1, width_}), Array<float>({1, width_}))
+                      .has_value()) {
     if (config.read<AugmentOptions>().mirror && features_->representation.features->jacobian(features_->mean)) {
       inputs.notes.info(source_.mirrors() ? "mirror: left and right are paired by their offsets"
                                           : "mirror: off, as the rig or its motion is not symmetric");
@@ -188,7 +188,8 @@ class CodecTask : public train::Task {
           network_.forward(frames.index_select(1, order), {}, kept).frames.slice(1, 0, length);
       loss += frame_loss_(decoded, frames, clip.mask.to(device_), false).first.item<double>();
       if (!physical_) continue;
-      distance += features_->representation.metric->distance_mm(nn::to_array(clip.inputs[0]), nn::to_array(decoded[0] * scale_ + mean_))
+      distance += features_->representation.metric
+                      ->distance_mm(nn::to_array(clip.inputs[0]), nn::to_array(decoded[0] * scale_ + mean_))
                       .value_or(0) *
                   static_cast<double>(length);
     }

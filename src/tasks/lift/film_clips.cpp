@@ -3,8 +3,8 @@
 #include <set>
 
 #include "base/limits.h"
-#include "clips/formats/table.h"
 #include "clips/finder.h"
+#include "clips/formats/table.h"
 #include "formats/npy.h"
 #include "formats/npz.h"
 #include "motion/resampler.h"

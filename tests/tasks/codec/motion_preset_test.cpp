@@ -76,15 +76,15 @@ TEST_F(MotionPreset, FitsWideNarrowAndConstantArrays) {
 /// A made clip whose left hand has three fingers of two joints. Each curls at its own pace, by up to 40 degrees.
 Clip with_fingers(uint64_t seed) {
   const Clip body = made_clip(static_cast<Activity>(seed % 4), seed, 120);
-  Clip clip{Array<float>({120, body.values.row_size() + 6}), body.frame_time, body.skeleton};
+  Clip clip{Array<float>({120, body.values.row_size() + 6}), body.frame_time, body.skeleton()};
   const auto hand =
-      static_cast<int>(std::ranges::find(body.skeleton, "LeftHand", &Joint::name) - body.skeleton.begin());
-  for (Joint& joint : clip.skeleton) joint.parent += joint.parent > hand ? 6 : 0;
+      static_cast<int>(std::ranges::find(body.skeleton(), "LeftHand", &Joint::name) - body.skeleton().begin());
+  for (Joint& joint : clip.skeleton()) joint.parent += joint.parent > hand ? 6 : 0;
   for (int i = 0; i < 6; ++i) {
-    clip.skeleton.insert(clip.skeleton.begin() + hand + 1 + i,
-                         {concat("Finger", i), i % 2 == 0 ? hand : hand + i, {0, -3, 0}, {Channel::kXRotation}});
+    clip.skeleton().insert(clip.skeleton().begin() + hand + 1 + i,
+                           {concat("Finger", i), i % 2 == 0 ? hand : hand + i, {0, -3, 0}, {Channel::kXRotation}});
   }
-  const int64_t before = channel_count(Skeleton(body.skeleton.begin(), body.skeleton.begin() + hand + 1));
+  const int64_t before = channel_count(Skeleton(body.skeleton().begin(), body.skeleton().begin() + hand + 1));
   for (int64_t t = 0; t < 120; ++t) {
     auto out = std::ranges::copy(body.values.row(t).first(before), clip.values.row(t).begin()).out;
     for (uint64_t i = 0; i < 6; ++i) {
@@ -105,8 +105,8 @@ TEST_F(MotionPreset, FingersSurviveAsAPart) {
     const Codec codec = Codec::open(folder / name);
     codec.decode(codec.encode(folder / "val/clip.bvh"), folder / "out.bvh");
     const Clip decoded = read_clip(folder / "out.bvh");
-    const auto first = std::ranges::find(clip.skeleton, "Finger0", &Joint::name);
-    const int64_t column = channel_count(Skeleton(clip.skeleton.begin(), first));
+    const auto first = std::ranges::find(clip.skeleton(), "Finger0", &Joint::name);
+    const int64_t column = channel_count(Skeleton(clip.skeleton().begin(), first));
     double sum = 0;
     for (int64_t t = 0; t < 120; ++t) {
       for (int64_t c = column; c < column + 6; ++c) sum += std::abs(decoded.values.row(t)[c] - clip.values.row(t)[c]);
@@ -129,7 +129,7 @@ TEST_F(MotionPreset, APartsTokensMoveOnlyThatPart) {
   const Clip before = read_clip(folder / "before.bvh");
   const Clip after = read_clip(folder / "after.bvh");
   int64_t column = 0;
-  for (const Joint& joint : before.skeleton) {
+  for (const Joint& joint : before.skeleton()) {
     const auto channels = [&](const Clip& clip) { return clip.values.row(20).subspan(column, joint.channels.size()); };
     const bool moved = !std::ranges::equal(channels(before), channels(after));
     if (!joint.name.ends_with("Hand")) {

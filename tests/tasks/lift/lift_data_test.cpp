@@ -43,7 +43,7 @@ class LiftingData : public testing::Test {
 
 TEST_F(LiftingData, ACameraOnTheZAxisSeesXToTheRightAndYUp) {
   auto arrays = filmed(walk, Array<float>({1, 11}, {1, 0, 0, 0, 0, 1, 20, 1, 2, 0.5, 0.25}), {});
-  const Pose world = world_pose(walk.skeleton, PositionChannels::kReplace, walk.values.row(7));
+  const Pose world = world_pose(walk.skeleton(), PositionChannels::kReplace, walk.values.row(7));
   for (int64_t joint = 0; joint < std::ssize(world); ++joint) {
     const Vec3 at = world[joint].translation * 0.01;
     const double depth = 20 - at[2];
