@@ -15,6 +15,29 @@ void write_made_clip(const fs::path& path, Activity activity, uint64_t seed, int
   write_clip(path, Clip::of(synthetic_clip(activity, seed, frames)));
 }
 
+std::string evaluation_of(const Codec& codec, const fs::path& clip) {
+  std::vector<Job> jobs = make_jobs({{clip}});
+  const Json evaluation = evaluate({*Tokenizer::of(codec), *make_cpu_engine(codec.model())}, jobs, {});
+  if (!jobs.front().error.empty()) fail(jobs.front().error);
+  return evaluation_text(evaluation);
+}
+
+/// Trains `motion_lm` briefly, and decodes the clip from a language model's fewest tokens.
+std::string show_language_model_rate(const fs::path& folder, const fs::path& clip, const Json& flags) {
+  const fs::path run = folder / "run_lm";
+  const fs::path decoded = folder / "unseen_from_5_tokens_a_second.bvh";
+  Json keys{{"data_root", (folder / "clips").string()}, {"total_iter", 300}, {"ema_decay", 0.95}};
+  keys.update(flags);
+  keys["out_dir"] = run.string();
+  train::run_training(task_types(), train::resolve_config(task_types(), "motion_lm", keys, /*resume=*/false),
+                      /*resume=*/false);
+  const Codec codec = Codec::open(run);
+  const Tokens tokens = codec.encode(clip, {.levels = 1});
+  codec.decode(tokens, decoded, {.skeleton = clip});
+  return concat("With motion_lm, the preset for language models: ", evaluation_of(codec, clip), "\n", clip, " -> ",
+                count_text(tokens.size(), "token"), " -> ", decoded, "\n");
+}
+
 }  // namespace
 
 std::string run_demo(const fs::path& folder, const Json& flags) {
@@ -25,8 +48,8 @@ std::string run_demo(const fs::path& folder, const Json& flags) {
   const fs::path model = folder / "model.safetensors";
   Json keys{{"data_root", (folder / "clips").string()},
             {"out_dir", (folder / "run").string()},
-            {"total_iter", 700},
-            {"eval_iter", 400}};
+            {"total_iter", 400},
+            {"eval_iter", 250}};
   keys.update(flags);
   const Config config = train::resolve_config(task_types(), "motion", keys, /*resume=*/false);
   const fs::path run = config.read<train::LoopOptions>().out_dir;
@@ -46,13 +69,10 @@ std::string run_demo(const fs::path& folder, const Json& flags) {
   const Codec codec = Codec::open(model);
   codec.encode(unseen, tokens, {});
   codec.decode(tokens, decoded);
-  std::vector<Job> jobs = make_jobs({{unseen}});
-  const Json evaluation = evaluate({*Tokenizer::of(codec), *make_cpu_engine(codec.model())}, jobs, {});
-  if (!jobs.front().error.empty()) fail(jobs.front().error);
   const fs::path report = run / train::kReportFile;
-  return concat(outcome, "\n\nA clip that training never saw: ", evaluation_text(evaluation), "\n", unseen, " (",
+  return concat(outcome, "\n\nA clip that training never saw: ", evaluation_of(codec, unseen), "\n", unseen, " (",
                 fs::file_size(unseen), " bytes) -> ", tokens, " (", fs::file_size(tokens), " bytes) -> ", decoded,
-                "\nThe model is ", model, ".\n",
+                "\nThe model is ", model, ".\n\n", show_language_model_rate(folder, unseen, flags),
                 fs::is_regular_file(report) ? concat("To watch it at work, open ", report, " in a browser.\n") : "");
 }
 

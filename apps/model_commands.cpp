@@ -35,12 +35,13 @@ struct Arguments {
   int64_t chunk = 0;
   int threads = 0;
   std::optional<double> unit_mm;
+  std::optional<bool> foot_lock;
   bool skip_bad = false;
   bool json = false;
 
   OpenOptions open() const {
     const Weights named = weights == "ema" ? Weights::kEma : Weights::kLive;
-    return {weights.empty() ? Weights::kBest : named, stats, unit_mm.value_or(0)};
+    return {weights.empty() ? Weights::kBest : named, stats, unit_mm.value_or(0), foot_lock};
   }
   std::vector<fs::path> input_paths() const { return {inputs.begin(), inputs.end()}; }
   Request request() const { return {input_paths(), output, format}; }
@@ -207,6 +208,11 @@ CLI::App* add_command_with_model(CLI::App& app, const char* name, const char* de
   return command;
 }
 
+void add_foot_lock_flag(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--foot_lock,--foot-lock,!--no_foot_lock,!--no-foot-lock", arguments.foot_lock,
+                   "Hold planted feet still, or do not (default: as the model says)");
+}
+
 void add_rate_flags(CLI::App& command, EncodeOptions& options) {
   command.add_option("--levels", options.levels, "Use only the first so many levels")->check(CLI::Range(1, 1 << 20));
   command.add_option("--beam", options.beam, "Search the levels jointly, keeping so many choices")
@@ -257,6 +263,7 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
   command->add_option("--format", arguments->format, "For a folder (default: the form that the clip came in)")
       ->check(CLI::IsMember(clip_format_names()));
   command->add_option("--skeleton", arguments->skeleton, "A BVH clip whose bone lengths the result takes");
+  add_foot_lock_flag(*command, *arguments);
   command->add_option("--frames", arguments->decode.frames, "Keep only the first so many frames")
       ->check(CLI::Range(1, 1 << 30));
   command->add_flag("--normalized", arguments->decode.normalized, "Write feature frames in the network's units");
@@ -265,6 +272,7 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
   command = add_command_with_model(app, "eval", "Measure error and size on clips", "Clips, or folders of them",
                                    arguments, program, eval);
   add_rate_flags(*command, arguments->encode);
+  add_foot_lock_flag(*command, *arguments);
   command->add_option("--split", arguments->split, "Only the clips of this split: train, val or test");
   add_key_flag(*command, *arguments);
   add_unit_flag(*command, *arguments, "Millimetres per file unit in the errors (default: the model's)");

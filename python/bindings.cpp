@@ -7,6 +7,7 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/vector.h>
 
+#include <nanobind/stl/optional.h>
 #include <mutex>
 
 #include "kinetok/codec/codec.h"
@@ -126,10 +127,10 @@ void bind_codec(nb::module_& module) {
   nb::class_<Codec>(module, "Codec")
       .def_static(
           "open",
-          [](const Path& source, Weights weights, const Path& stats, double unit_mm) {
-            return Codec::open(source, {weights, stats, unit_mm});
+          [](const Path& source, Weights weights, const Path& stats, double unit_mm, std::optional<bool> foot_lock) {
+            return Codec::open(source, {weights, stats, unit_mm, foot_lock});
           },
-          released)
+          nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none(), released)
       .def_prop_ro("model", &Codec::model)
       .def_prop_ro("fps", &Codec::fps)
       .def("encode_array",

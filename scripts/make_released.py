@@ -22,6 +22,7 @@ STRIDED = f"{SMALL} --stride 4 --hidden_width 8 --decoder_blocks 1 --code_width 
 # A folder, its clip, and its training flags. Between them they use each operation and search.
 CODECS = [
     ("skeleton", "clip.bvh", f"--config motion {STRIDED} --unit_mm 10"),
+    ("lapped", "clip.bvh", f"--config motion_lm {SMALL} --hidden_width 8 --step_width 8 --fit_windows 256 --unit_mm 10"),
     ("array", "clip.npy", f"--config temporal_vertex {SMALL}"),
     ("points", "clip.npy", f"--config motion {STRIDED} --quantizer cosine --encoder_blocks 1"),
     ("amass", "clip.npz", f"--config motion {STRIDED} --quantizer dot --groups 2"),
@@ -54,7 +55,8 @@ def bvh_text() -> str:
 
 
 def write_inputs(root: Path) -> None:
-    (root / "skeleton/clip.bvh").write_text(bvh_text())
+    for name in ("skeleton", "lapped"):
+        (root / name / "clip.bvh").write_text(bvh_text())
     np.save(root / "array/clip.npy", waves(6))
     np.save(root / "points/clip.npy", waves(9).reshape(-1, 3, 3))
     poses = np.pad(waves(12) / 3, ((0, 0), (0, 60)))
@@ -102,7 +104,7 @@ def main() -> None:
         train(name, clip, flags)
         run(name, "export net_last.safetensors -o model.safetensors")
         run(name, f"encode -m model.safetensors {clip} -o tokens.npy")
-        files = {"plain": "", "bounded": "--max_error 2" if name == "skeleton" else "--max_error 0.01"}
+        files = {"plain": "", "bounded": "--max_error 2" if clip == "clip.bvh" else "--max_error 0.01"}
         if name == "amass":  # a bound needs a skeleton
             del files["bounded"]
         for file, bound in files.items():

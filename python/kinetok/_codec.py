@@ -39,11 +39,13 @@ class Codec:
     `normalized`, frames are the network's own features.
     """
 
-    def __init__(self, source: StrPath, weights: Weights, stats: StrPath | None, unit_mm: float) -> None:
+    def __init__(
+        self, source: StrPath, weights: Weights, stats: StrPath | None, unit_mm: float, foot_lock: bool | None = None
+    ) -> None:
         if weights not in _core.Weights.__members__:
             raise _core.Error(f"expected weights 'best', 'live' or 'ema', found {weights!r}")
-        self._native = _core.Codec.open(existing(source), _core.Weights[weights], existing(stats), unit_mm)
-        self._arguments = (os.path.abspath(source), weights, stats and os.path.abspath(stats), unit_mm)
+        self._native = _core.Codec.open(existing(source), _core.Weights[weights], existing(stats), unit_mm, foot_lock)
+        self._arguments = (os.path.abspath(source), weights, stats and os.path.abspath(stats), unit_mm, foot_lock)
 
     def __reduce__(self) -> tuple[Callable[..., "Codec"], tuple[object, ...], str]:
         return Codec, self._arguments, self.hash
@@ -182,6 +184,13 @@ class Codec:
             self._native.decode_tokens(as_tokens(tokens), output, options)
 
 
-def load(source: StrPath, *, weights: Weights = "best", stats: StrPath | None = None, unit_mm: float = 0) -> Codec:
+def load(
+    source: StrPath,
+    *,
+    weights: Weights = "best",
+    stats: StrPath | None = None,
+    unit_mm: float = 0,
+    foot_lock: bool | None = None,
+) -> Codec:
     """Open a model file, a checkpoint, a run folder or a PyTorch `.pth`. The options are the command's flags."""
-    return Codec(source, weights, stats, unit_mm)
+    return Codec(source, weights, stats, unit_mm, foot_lock)

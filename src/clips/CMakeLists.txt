@@ -4,7 +4,7 @@ kinetok_module(clips
     features/array_features.cpp features/axis_angle_features.cpp features/mesh_features.cpp features/shape_basis.cpp
     features/skeleton_features.cpp features/smpl_rig.cpp
     metrics/errors.cpp metrics/humanml_metric.cpp metrics/point_metric.cpp metrics/rotation_metric.cpp
-    metrics/skeleton_metric.cpp
+    metrics/skeleton_metric.cpp metrics/smoothness.cpp
     corrections/chart.cpp corrections/pose_chart.cpp
     corpus.cpp data_folders.cpp finder.cpp fitter.cpp preflight.cpp representation.cpp statistics.cpp
   USES base formats motion)

@@ -19,7 +19,10 @@ constexpr std::array kAimedShares{0.999, 0.9, 0.5, 0.1};
 
 /// What the tokens alone decode to. Without any, only its shape and skeleton mean something.
 Clip uncorrected(const Tokenizer& tokenizer, const Tokens& tokens, const Framing& framing) {
-  if (tokens.size() > 0) return tokenizer.restore({{}, framing}, decode_segments(tokenizer, tokens, framing));
+  if (tokens.size() > 0) {  // with no foot locking, which the decoder may have switched on or off
+    const Array<float> decoded = decode_segments(tokenizer, tokens, framing);
+    return tokenizer.representation.features->restore(decoded, framing, tokenizer.root_path({{}, framing}, decoded));
+  }
   return tokenizer.representation.features->blank(framing);
 }
 

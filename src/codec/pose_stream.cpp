@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "codec/tokenizer.h"
 #include "kinetok/runtime/stream.h"
+#include "motion/foot_lock.h"
 #include "motion/pose_features.h"
 #include "motion/resampler.h"
 
@@ -121,7 +122,10 @@ struct PoseDecoder::State : Performer {
       : Performer(codec, options),
         decoder(codec.model(), {options.levels}),
         builder(layout, body),
-        resampler(layout.fps, fps) {}
+        resampler(layout.fps, fps),
+        features(layout.features()) {
+    if (tokenizer->locks_feet) lock.emplace(layout, body, tokenizer->usual_frame());
+  }
 
   void drain() {
     while (resampler.pop(pose)) {
@@ -134,7 +138,10 @@ struct PoseDecoder::State : Performer {
     for (; !frames.empty(); frames = frames.subspan(layout.features())) {
       const RootStep step = root_step(frames);
       root = root ? advance(*root, step) : RootPlace{.height = step.height};
-      builder.build(frames, *root, pose);
+      std::ranges::copy(frames.first(features.size()), features.begin());
+      RootPlace place = *root;
+      if (lock) lock->apply(features, place);
+      builder.build(features, place, pose);
       resampler.push(pose);
       drain();
     }
@@ -144,6 +151,8 @@ struct PoseDecoder::State : Performer {
   PoseBuilder builder;
   Resampler resampler;
   std::optional<RootPlace> root;
+  std::optional<FootLock> lock;
+  std::vector<float> features;
   std::vector<float> poses;
 };
 
@@ -178,6 +187,7 @@ void PoseDecoder::reset() {
   state_->builder.reset();
   state_->resampler.reset();
   state_->root.reset();
+  if (std::optional<FootLock>& lock = state_->lock) lock->reset();
 }
 
 }  // namespace kinetok

@@ -9,6 +9,7 @@
 #include "clips/features/skeleton_features.h"
 #include "codec/bounded.h"
 #include "codec/open.h"
+#include "motion/foot_lock.h"
 #include "runtime/network.h"
 
 namespace kinetok {
@@ -49,6 +50,7 @@ Tokenizer Tokenizer::from(const ModelFile& file, const Measure& measure) {
     fail("the representation has ", tokenizer.representation.features->width(), " features, and the network ",
          tokenizer.model.info().features);
   }
+  tokenizer.locks_feet = file.description.value("foot_lock", Json()) == true;
   return tokenizer;
 }
 
@@ -58,7 +60,13 @@ Tokenizer Tokenizer::open(const fs::path& source, const OpenOptions& options) {
   const ModelFile file = open_model_file(source, options);
   Measure measure;
   if (options.unit_mm > 0) measure.unit_mm = options.unit_mm;
-  return in_file(source, [&] { return from(file, measure); });
+  Tokenizer tokenizer = in_file(source, [&] { return from(file, measure); });
+  if (options.foot_lock == true && tokenizer.representation.layout_if<PoseLayout>() == nullptr) {
+    fail_usage(source, ": --foot_lock needs a skeleton, and the model is for ",
+               tokenizer.representation.features->summary());
+  }
+  tokenizer.locks_feet = options.foot_lock.value_or(tokenizer.locks_feet);
+  return tokenizer;
 }
 
 Extracted Tokenizer::extract(const Clip& clip, bool normalized) const {
@@ -113,8 +121,7 @@ Encoded Tokenizer::accept(Tokens tokens) const {
   return {std::move(tokens), {{frames}, 1 / representation.features->fps()}};
 }
 
-Clip Tokenizer::restore(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts) const {
-  if (!encoded.correction.empty()) return decode_bounded(*this, encoded);
+RootPath Tokenizer::root_path(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts) const {
   const std::vector<RootStep> steps = representation.features->root_steps(decoded);
   const std::vector<int64_t> counts = representation.features->feature_counts(encoded.framing);
   RootPath path;
@@ -128,6 +135,24 @@ Clip Tokenizer::restore(const Encoded& encoded, const Array<float>& decoded, con
       path.insert(path.end(), part.begin(), part.end());
     }
   }
+  return path;
+}
+
+void Tokenizer::lock_feet(Array<float>& decoded, const Framing& framing, RootPath& path) const {
+  if (!locks_feet) return;
+  const PoseLayout& layout = pose_layout();
+  FootLock lock(layout, framing.body ? *framing.body : layout.body, usual_frame());
+  int64_t frame = 0;
+  for (const int64_t count : representation.features->feature_counts(framing)) {
+    lock.reset();
+    for (const int64_t end = frame + count; frame < end; ++frame) lock.apply(decoded.row(frame), path[frame]);
+  }
+}
+
+Clip Tokenizer::restore(const Encoded& encoded, Array<float> decoded, const RootPath& starts) const {
+  if (!encoded.correction.empty()) return decode_bounded(*this, encoded);
+  RootPath path = root_path(encoded, decoded, starts);
+  lock_feet(decoded, encoded.framing, path);
   return representation.features->restore(decoded, encoded.framing, path);
 }
 

@@ -27,6 +27,7 @@ Tokens first_levels(const Tokens& tokens, int64_t levels);
 struct Tokenizer {
   Model model;
   Representation representation;
+  bool locks_feet = false;
 
   static Tokenizer from(const ModelFile& file, const Measure& measure = {});
   static Tokenizer open(const fs::path& source, const OpenOptions& options = {});
@@ -41,9 +42,12 @@ struct Tokenizer {
   Encoded accept(Ktk ktk) const;
   Encoded accept(Tokens tokens) const;
 
-  /// `decoded` is not needed if there is a correction.
   /// Without a root track, each segment starts where it does in `starts`, or else the clip starts at the origin.
-  Clip restore(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts = {}) const;
+  RootPath root_path(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts = {}) const;
+  /// Holds planted feet still, if this tokenizer does that.
+  void lock_feet(Array<float>& decoded, const Framing& framing, RootPath& path) const;
+  /// Both of those, and then the clip. `decoded` is not needed if there is a correction.
+  Clip restore(const Encoded& encoded, Array<float> decoded, const RootPath& starts = {}) const;
   /// The steps of tokens in each segment.
   std::vector<int64_t> step_counts(const Framing& framing) const;
 
@@ -58,6 +62,7 @@ struct Tokenizer {
   /// What is applied to a clip before the network sees it, for people.
   std::string preprocessing() const;
   double steps_per_second() const { return representation.features->fps() / static_cast<double>(model.info().stride); }
+  double tokens_per_second(int64_t levels) const { return steps_per_second() * static_cast<double>(levels); }
   /// Of fixed-length tokens, with the first `levels` levels.
   double bits_per_second(int64_t levels) const;
 };

@@ -109,6 +109,10 @@ Json Config::parse_flags(const std::vector<std::string>& words) const {
   return values;
 }
 
+bool Config::is_preset(const std::string& name) {
+  return std::ranges::any_of(kPresets, [&](const auto& preset) { return preset.first == name; });
+}
+
 Json Config::preset_or_file(const std::string& name) const {
   std::vector<std::string> names;
   for (const auto& [preset, text] : kPresets) {

@@ -35,6 +35,7 @@ class Config {
 
   /// `--KEY VALUE`, `--KEY=VALUE`, `--LIST A B` and `--SWITCH` words as an object for `set`.
   Json parse_flags(const std::vector<std::string>& words) const;
+  static bool is_preset(const std::string& name);
   /// A built-in preset's keys, or those of a file.
   Json preset_or_file(const std::string& name) const;
   /// Every key with its meaning and value, and the presets.

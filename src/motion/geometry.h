@@ -56,6 +56,8 @@ struct Quat {
   }
   /// The rotation that takes the x and y axes to the orthonormal vectors `x` and `y`.
   static Quat from_axes(const Vec3& x, const Vec3& y);
+  /// The shortest rotation from one direction to another; the identity if either has no length.
+  static Quat between(const Vec3& from, const Vec3& to);
 
   bool operator==(const Quat&) const = default;
   Quat inverse() const { return {w, v * -1}; }
@@ -99,6 +101,12 @@ inline Quat Quat::from_axes(const Vec3& x, const Vec3& y) {
   Quat q{skew[i], {}};
   for (int j = 0; j < 3; ++j) q.v[j] = column[i][j] + column[j][i] + (i == j ? 1 - trace : 0);
   return normalized(q);
+}
+
+inline Quat Quat::between(const Vec3& from, const Vec3& to) {
+  const Vec3 a = unit_or(from, {});
+  const Vec3 b = unit_or(to, {});
+  return dot(a, b) < 1e-12 - 1 ? Quat{0, perpendicular(a)} : normalized({1 + dot(a, b), cross(a, b)});
 }
 
 struct Transform {

@@ -9,81 +9,145 @@ namespace {
 
 /// Measured bodies are not quite symmetric: reflected bones may miss by this share of their length.
 constexpr double kAsymmetry = 0.2;
+/// And people favour one side, so the bones of their mean pose may miss by this.
+constexpr double kPoseAsymmetry = 0.5;
 
-Vec3 reflected(Vec3 vector, int axis) {
-  vector[axis] = -vector[axis];
-  return vector;
-}
+Quat half_turn(int axis) { return {0, Vec3::axis(axis)}; }
 
-/// The rotation as a mirror across `axis` shows it.
-Quat reflected(const Quat& rotation, int axis) { return {rotation.w, reflected(rotation.v, axis) * -1}; }
+struct Twins {
+  std::vector<int> joints;
+  double gap = HUGE_VAL;  // between the reflected bones and their twins, as a share of their length
+};
 
 class TwinFinder {
  public:
-  TwinFinder(const Skeleton& skeleton, int axis) : skeleton_(skeleton), axis_(axis), children_(skeleton.size()) {
+  /// `bones` lead to each joint from its parent, all in the same axes.
+  TwinFinder(const Skeleton& skeleton, const std::vector<Vec3>& bones, int axis)
+      : skeleton_(skeleton), bones_(bones), axis_(axis), children_(skeleton.size()) {
     for (int j = 0; j < std::ssize(skeleton); ++j) {
       if (skeleton[j].parent >= 0) children_[skeleton[j].parent].push_back(j);
     }
   }
 
+  /// The gap is infinite unless some joints swap, and each is its twin's twin.
+  Twins below(int root) const {
+    std::vector<int> found(skeleton_.size(), -1);
+    const double gap = match(root, root, &found);
+    double length = 0;
+    bool swaps = false;
+    for (int j = root + 1, end = subtree_end(skeleton_, root); j < end; ++j) {
+      if (found[j] < 0 || found[found[j]] != j) return {};
+      length += norm(bones_[j]);
+      swaps |= found[j] != j;
+    }
+    return swaps && length > 0 ? Twins{found, gap / length} : Twins{};
+  }
+
+ private:
   /// How far the bones below `a`, reflected, are from those below `b`. `twins`, if given, receives the best match.
   double match(int a, int b, std::vector<int>* twins) const {
     if (twins != nullptr) (*twins)[a] = b;
     if (children_[a].size() != children_[b].size()) return HUGE_VAL;
     double total = 0;
     for (const int child : children_[a]) {
+      Vec3 reflected = bones_[child];
+      reflected[axis_] *= -1;
       std::pair best{HUGE_VAL, child};
-      for (const int other : children_[b]) {
-        const double gap = norm(reflected(offset(child), axis_) - offset(other));
-        best = std::min(best, {gap + match(child, other, nullptr), other});
-      }
+      for (const int other : children_[b])
+        best = std::min(best, {norm(reflected - bones_[other]) + match(child, other, nullptr), other});
       if (twins != nullptr) match(child, best.second, twins);
       total += best.first;
     }
     return total;
   }
 
-  Vec3 offset(int joint) const { return Vec3::from(skeleton_[joint].offset.data()); }
-
- private:
   const Skeleton& skeleton_;
+  const std::vector<Vec3>& bones_;
   int axis_;
   std::vector<std::vector<int>> children_;
 };
 
+/// The 24 rotations that take axes to axes.
+std::vector<Quat> cube_rotations() {
+  std::vector<Quat> rotations;
+  const auto direction = [](int index) { return Vec3::axis(index % 3) * (index < 3 ? 1 : -1); };
+  for (int x = 0; x < 6; ++x) {
+    for (int y = 0; y < 6; ++y) {
+      if (x % 3 != y % 3) rotations.push_back(Quat::from_axes(direction(x), direction(y)));
+    }
+  }
+  return rotations;
+}
+
 }  // namespace
 
-std::optional<FeatureMirror> FeatureMirror::find(const PoseLayout& layout) {
+std::optional<FeatureMirror> FeatureMirror::by_offsets(const PoseLayout& layout) {
   const Skeleton& skeleton = layout.body.skeleton;
-  const int root = layout.conventions.root_joint;
-  const int end = subtree_end(skeleton, root);
-  FeatureMirror mirror(layout);
-  std::vector<int> twins;
-  double least = HUGE_VAL;
+  std::vector<Vec3> bones;
+  for (const Joint& joint : skeleton) bones.push_back(Vec3::from(joint.offset.data()));
+  std::optional<FeatureMirror> mirror;
+  Twins best;
   for (int axis = 0; axis < 3; ++axis) {
     const Vec3 normal = layout.upright.rotate(Vec3::axis(axis));
     const auto heading_axis = static_cast<int>(
         std::ranges::max_element(normal.at, {}, [](double value) { return std::abs(value); }) - normal.at.begin());
     if (heading_axis == layout.conventions.up_axis) continue;
-    const TwinFinder finder(skeleton, axis);
-    std::vector<int> found(skeleton.size(), -1);
-    const double gap = finder.match(root, root, &found);
-    double length = 0;
-    bool swaps = false;
-    bool mutual = true;
-    for (int j = root + 1; j < end; ++j) {
-      length += norm(finder.offset(j));
-      swaps |= found[j] != j;
-      mutual &= found[j] >= 0 && found[found[j]] == j;
-    }
-    if (!swaps || !mutual || gap > kAsymmetry * length || gap >= least) continue;
-    least = gap;
-    twins = found;
-    mirror.own_axis_ = axis;
-    mirror.heading_axis_ = heading_axis;
+    Twins twins = TwinFinder(skeleton, bones, axis).below(layout.conventions.root_joint);
+    if (twins.gap > kAsymmetry || twins.gap >= best.gap) continue;
+    best = std::move(twins);
+    mirror = FeatureMirror(layout, heading_axis, std::vector(skeleton.size(), half_turn(axis)));
   }
-  if (twins.empty()) return std::nullopt;
+  return mirror ? pair_features(*mirror, best.joints) : std::nullopt;
+}
 
+std::optional<FeatureMirror> FeatureMirror::by_pose(const PoseLayout& layout, std::span<const float> frame) {
+  const Skeleton& skeleton = layout.body.skeleton;
+  const int root = layout.conventions.root_joint;
+  const int end = subtree_end(skeleton, root);
+  Pose local;
+  PoseBuilder(layout, layout.body).build(frame, {}, local);
+  Pose world = local;
+  to_world(skeleton, world);
+  std::vector<Vec3> bones(skeleton.size());
+  for (int j = root + 1; j < end; ++j) bones[j] = world[j].translation - world[skeleton[j].parent].translation;
+
+  FeatureMirror mirror(layout, 0, std::vector<Quat>(skeleton.size()));
+  Twins best;
+  for (int axis = 0; axis < 3; ++axis) {
+    Twins twins = TwinFinder(skeleton, bones, axis).below(root);
+    if (axis == layout.conventions.up_axis || twins.gap >= best.gap) continue;
+    best = std::move(twins);
+    mirror.heading_axis_ = axis;
+  }
+  if (best.gap > kPoseAsymmetry) return std::nullopt;
+
+  // A joint's bones settle most of how its axes match its twin's, and the pose settles the twist about them.
+  double all_gaps = 0;
+  double all_lengths = 0;
+  for (int j = root; j < end; ++j) {
+    const Quat seen = (half_turn(mirror.heading_axis_) * world[best.joints[j]].rotation).inverse() * world[j].rotation;
+    std::array least{HUGE_VAL, 0.0, 0.0};  // the cost, with its gap and length
+    for (const Quat& axes : cube_rotations()) {
+      double gap = 0;
+      double length = 0;
+      for (int child = j + 1; child < end; ++child) {
+        if (skeleton[child].parent != j) continue;
+        gap += norm(axes.rotate(local[child].translation) + local[best.joints[child]].translation);
+        length += norm(local[child].translation);
+      }
+      const double cost = half_angle_sine(axes, seen) + (length > 0 ? gap / length : 0);
+      if (cost >= least[0]) continue;
+      least = {cost, gap, length};
+      mirror.axes_[j] = axes;
+    }
+    all_gaps += least[1];
+    all_lengths += least[2];
+  }
+  return all_gaps <= kAsymmetry * all_lengths ? pair_features(std::move(mirror), best.joints) : std::nullopt;
+}
+
+std::optional<FeatureMirror> FeatureMirror::pair_features(FeatureMirror mirror, const std::vector<int>& twins) {
+  const PoseLayout& layout = *mirror.layout_;
   // A joint whose twin has no such feature keeps its own.
   for (const RotationFeature& feature : layout.rotations) {
     const auto twin = std::ranges::find(layout.rotations, twins[feature.joint], &RotationFeature::joint);
@@ -102,24 +166,21 @@ void FeatureMirror::apply(std::span<const float> frame, std::span<float> mirrore
   std::ranges::copy(frame, mirrored.begin());
   mirrored[0] = -frame[0];
   mirrored[(heading_axis_ + 3 - layout_->conventions.up_axis) % 3] *= -1;
-  // Two reflections make a half turn about the third axis.
-  const Quat between = own_axis_ == heading_axis_ ? Quat{} : Quat{0, Vec3::axis(3 - own_axis_ - heading_axis_)};
+  const auto from_parents_twin = [&](int joint) { return axes_[layout_->body.skeleton[joint].parent].inverse(); };
   const float* in = &frame[PoseLayout::kRootFeatures];
   float* out = &mirrored[PoseLayout::kRootFeatures];
   for (size_t i = 0; i < rotation_twins_.size(); ++i, out += 6) {
     if (rotation_twins_[i] < 0) continue;
     const RotationFeature& feature = layout_->rotations[i];
-    const Quat twin =
-        reflected(rotation_from(layout_->rotations[rotation_twins_[i]], in + 6 * rotation_twins_[i]), own_axis_);
-    put_rotation(feature, feature.from_heading ? between * twin : twin, out);
+    const Quat twin = rotation_from(layout_->rotations[rotation_twins_[i]], in + 6 * rotation_twins_[i]);
+    const Quat outer = feature.from_heading ? half_turn(heading_axis_) : from_parents_twin(feature.joint);
+    put_rotation(feature, outer * twin * axes_[feature.joint], out);
   }
   in += 6 * rotation_twins_.size();
-  for (const int64_t twin : translation_twins_) {
-    if (twin >= 0) {
-      std::copy_n(in + 3 * twin, 3, out);
-      out[own_axis_] *= -1;
-    }
-    out += 3;
+  for (size_t i = 0; i < translation_twins_.size(); ++i, out += 3) {
+    if (translation_twins_[i] < 0) continue;
+    const Vec3 move = from_parents_twin(layout_->translations[i]).rotate(Vec3::from(in + 3 * translation_twins_[i]));
+    for (int axis = 0; axis < 3; ++axis) out[axis] = static_cast<float>(-move[axis]);
   }
 }
 

@@ -7,21 +7,29 @@
 
 namespace kinetok {
 
-/// Swaps left and right in feature frames. It keeps a reference to the layout.
+/// Swaps left and right in feature frames. Joints are paired by the rig's shape, and not by their names. It keeps a
+/// reference to the layout.
 class FeatureMirror {
  public:
-  /// Pairs joints by their offsets, not their names. Empty if the rig has no plane of symmetry.
-  static std::optional<FeatureMirror> find(const PoseLayout& layout);
+  /// For a rig whose joints all have the same axes at rest. Empty if its offsets have no plane of symmetry.
+  static std::optional<FeatureMirror> by_offsets(const PoseLayout& layout);
+  /// For a rig whose axes follow its bones, so that only a pose shows its shape. Empty if `frame` is far from
+  /// symmetric, or the bones that it pairs differ.
+  static std::optional<FeatureMirror> by_pose(const PoseLayout& layout, std::span<const float> frame);
 
   /// The two must not overlap.
   void apply(std::span<const float> frame, std::span<float> mirrored) const;
 
  private:
-  explicit FeatureMirror(const PoseLayout& layout) : layout_(&layout) {}
+  FeatureMirror(const PoseLayout& layout, int heading_axis, std::vector<Quat> axes)
+      : layout_(&layout), heading_axis_(heading_axis), axes_(std::move(axes)) {}
+
+  static std::optional<FeatureMirror> pair_features(FeatureMirror mirror, const std::vector<int>& twins);
 
   const PoseLayout* layout_;
-  int own_axis_ = 0;      // the plane's normal, in the joints' own frames
-  int heading_axis_ = 0;  // and in the heading's
+  int heading_axis_;  // the plane's normal, in the frame of the heading
+  /// For each joint, what takes its own axes to the opposites of its twin's. A reflection is minus a half turn.
+  std::vector<Quat> axes_;
   std::vector<int64_t> rotation_twins_;
   std::vector<int64_t> translation_twins_;
 };

@@ -10,7 +10,8 @@ namespace {
 
 constexpr size_t kMostSamples = 128;
 constexpr int64_t kFramesPerSample = 16;
-constexpr double kAimedFps = 30;  // faster clips are slowed to about this, by a whole factor
+constexpr double kAimedFps = 30;    // faster clips are slowed to about this, by a whole factor
+constexpr double kSameRate = 0.01;  // 29.97 frames a second serve for 30
 // Less motion than this (half-angles, and shares of the skeleton's size) is an exporter's rounding.
 constexpr double kStill = 5e-6;
 
@@ -110,6 +111,10 @@ void RigSurvey::settle_timing(PoseLayout& layout, const Notes& notes) const {
   const double commonest =
       std::ranges::max_element(clips_at_rate_, {}, [](const auto& rate) { return rate.second; })->first;
   layout.fps = options_.fps.value_or(commonest / std::max(1.0, std::round(commonest / kAimedFps)));
+  if (options_.step_rate && !options_.fps) {
+    const double whole = std::max(1.0, std::round(layout.fps / *options_.step_rate)) * *options_.step_rate;
+    if (std::abs(whole / layout.fps - 1) > kSameRate) layout.fps = whole;
+  }
   layout.skip_frames = options_.skip_frames;
   std::vector<std::string> rates;
   rates.reserve(clips_at_rate_.size());

@@ -22,6 +22,7 @@ struct RigOptions {
   std::optional<int64_t> skip_frames;
   JointWeights joint_weights;
   std::map<std::string, double> parts;  // name patterns, each with its number of levels
+  std::optional<double> step_rate;      // the detected frame rate is made a multiple of this
 };
 
 /// Looks at clips of one rig one at a time, in bounded memory, and settles their layout.

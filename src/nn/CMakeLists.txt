@@ -9,6 +9,6 @@ kinetok_module(nn TORCH
 kinetok_module(networks TORCH
   SOURCES
     conv_stack.cpp device.cpp engine.cpp operations.cpp tensors.cpp
-    architectures/architecture.cpp architectures/linear_fit.cpp architectures/quantizer.cpp architectures/strided.cpp
-    architectures/temporal_vertex.cpp
+    architectures/architecture.cpp architectures/lapped.cpp architectures/linear_fit.cpp architectures/quantizer.cpp
+    architectures/steps.cpp architectures/strided.cpp architectures/temporal_vertex.cpp
   USES base graph runtime codec config nn)

@@ -49,13 +49,13 @@ std::vector<Operation> ConvStack::operations(const std::string& prefix) const {
   return named;
 }
 
-void ConvStack::assign(const std::string& layer, const torch::Tensor& weight, const torch::Tensor& bias) {
+void ConvStack::assign(const std::string& layer, const Affine& map) {
   const torch::NoGradGuard no_grad;
   const size_t index = index_.at(layer);
   const OperationTensors& own = tensors_[index];
-  own.weight.copy_(weight.reshape({own.weight.size(2), own.weight.size(1), -1}).permute({2, 1, 0}));
+  own.weight.copy_(map.weight.reshape({own.weight.size(2), own.weight.size(1), -1}).permute({2, 1, 0}));
   if (masks_[index].defined()) own.weight.mul_(masks_[index].to(own.weight.device()));
-  own.bias.copy_(bias);
+  own.bias.copy_(map.bias);
 }
 
 void ConvStack::freeze(const std::string& layer) {

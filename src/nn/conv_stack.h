@@ -6,6 +6,11 @@
 
 namespace kinetok::nn {
 
+struct Affine {
+  torch::Tensor weight;  // [taps * inputs, outputs], tap by tap
+  torch::Tensor bias;
+};
+
 struct ConvLayer {
   Operation operation;         // without weights
   std::vector<int64_t> parts;  // of each output channel; it sees only the input channels of the same part
@@ -20,8 +25,7 @@ class ConvStack : public torch::nn::Module {
   /// Named as in a model that holds this module under `prefix`.
   std::vector<Operation> operations(const std::string& prefix) const;
 
-  /// `weight` is [taps * inputs, outputs], tap by tap.
-  void assign(const std::string& layer, const torch::Tensor& weight, const torch::Tensor& bias);
+  void assign(const std::string& layer, const Affine& map);
   void freeze(const std::string& layer);
 
  private:

@@ -15,6 +15,10 @@ constexpr double kGainPrior = 10;
 /// Of the gain that would make every code's residual equally long. Less leaves room for noise in the estimate.
 constexpr double kGainStrength = 0.8;
 constexpr int64_t kVectorsForScale = 2048;
+/// With fewer distinct vectors than this, a level learns them by heart and leaves the next one nothing to go by.
+constexpr int64_t kLeastVectorsPerCode = 16;
+constexpr int64_t kMostBlendedCodes = 4096;
+constexpr double kBlendNoise = 0.1;
 
 std::vector<int64_t> columns_of(const std::vector<int64_t>& column_groups, int64_t group) {
   std::vector<int64_t> columns;
@@ -22,6 +26,22 @@ std::vector<int64_t> columns_of(const std::vector<int64_t>& column_groups, int64
     if (column_groups[column] == group) columns.push_back(column);
   }
   return columns;
+}
+
+/// `vectors`, mixed with noisy blends of them if too few differ.
+torch::Tensor enough_vectors(const torch::Tensor& vectors, int64_t codes) {
+  const int64_t wanted = kLeastVectorsPerCode * std::min(codes, kMostBlendedCodes);
+  const torch::Tensor rows = vectors.reshape({-1, vectors.size(-1)}).to(torch::kFloat);
+  const int64_t missing = wanted - std::get<0>(torch::_unique(rows.sum(1))).size(0);
+  if (missing <= 0) return rows;
+  const auto some = [&] {
+    return rows.index_select(0, torch::randint(rows.size(0), {missing}, rows.options().dtype(torch::kLong)));
+  };
+  torch::Tensor blends = some();
+  blends.lerp_(some(), torch::rand({missing, 1}, rows.options()) - 0.5);
+  blends += kBlendNoise * rows.square().mean(0).sqrt() * torch::randn_like(blends);
+  const torch::Tensor all = torch::cat({rows, blends});
+  return all.index_select(0, torch::randperm(all.size(0), rows.options().dtype(torch::kLong)));
 }
 
 /// The factor on the codes that leaves least of `vectors`.
@@ -73,7 +93,8 @@ class ResidualStackImpl::ResidualState {
   std::map<int64_t, torch::Tensor> adaptive_gains_;
 };
 
-ResidualStackImpl::ResidualStackImpl(const ResidualStackOptions& options) : column_groups_(options.column_groups) {
+ResidualStackImpl::ResidualStackImpl(const ResidualStackOptions& options)
+    : column_groups_(options.column_groups), commit_all_levels_(options.commit_all_levels) {
   if (options.levels.empty()) fail_usage("ResidualStack: expected at least 1 level");
   const auto list = register_module("layers", std::make_shared<torch::nn::Module>());
   std::map<int64_t, int64_t> taken;
@@ -95,7 +116,7 @@ ResidualStackImpl::ResidualStackImpl(const ResidualStackOptions& options) : colu
 
 void ResidualStackImpl::fit(const torch::Tensor& vectors) {
   const torch::NoGradGuard no_grad;
-  ResidualState state(vectors);
+  ResidualState state(enough_vectors(vectors, layers_.front().quantizer->size()));
   const double least = std::max(1e-5 * state.residual.square().mean().sqrt().item<double>(), 1e-12);
   for (const Layer& layer : layers_) {
     QuantizerImpl& quantizer = *layer.quantizer;
@@ -132,9 +153,16 @@ Quantized ResidualStackImpl::forward(const torch::Tensor& x, const BatchInfo& in
   torch::Tensor sum = torch::zeros_like(state.residual);
   std::vector<torch::Tensor> ids;
   std::vector<torch::Tensor> losses;
+  const torch::Tensor gradient = commit_all_levels_ ? state.residual - state.residual.detach() : torch::Tensor();
   for (const Layer& layer : layers_) {
     state.enter(layer);
-    const Quantized step = layer.quantizer->forward(state.seen(), info);
+    const torch::Tensor seen = state.seen();
+    // The straight-through estimator has cancelled the residual's gradient. The loss gets it back, and the values do
+    // not.
+    const torch::Tensor input =
+        gradient.defined() ? seen.detach() + gradient.index_select(1, state.columns) / state.size(layer) : seen;
+    Quantized step = layer.quantizer->forward(input, info);
+    if (gradient.defined()) step.values = step.values + (seen - input);
     const torch::Tensor values = state.subtract(step.values);
     sum.index_add_(1, state.columns, counts.defined() ? values * (counts > std::ssize(ids)) : values);
     state.adapt(layer, step.ids);

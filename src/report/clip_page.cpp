@@ -85,8 +85,8 @@ Json clip_playback(const Workers& workers, const FoundFile& file, const EncodeOp
   for (const Json& point : curve) {
     const auto used = point["levels"].get<int64_t>();
     const Tokens tokens = first_levels(clip.tokens, used);
-    add(count_text(used, "level"), used, tokenizer.bits_per_second(used),
-        alone(decode_segments(tokenizer, tokens, framing)));
+    add(concat(count_text(used, "level"), ", ", number_text(tokenizer.tokens_per_second(used)), " tokens/s"), used,
+        tokenizer.bits_per_second(used), alone(decode_segments(tokenizer, tokens, framing)));
   }
   const std::string ktk = ktk_bytes(make_ktk(tokenizer, clip, options));
   const Encoded encoded = tokenizer.accept(parse_ktk(ktk));
@@ -127,7 +127,8 @@ Json clip_page(const Workers& workers, std::span<const Job> jobs, const EncodeOp
   Json notes = Json::array({workers.tokenizer.representation.features->summary()});
   if (const int64_t failed = std::ssize(jobs) - std::ssize(files); failed > 0)
     notes.push_back(concat("Left out: ", count_text(failed, "file"), " that could not be used."));
-  return {{"facts", Json::array({fact(measure, tokens[error]), fact("bit/s as tokens", tokens["bits_per_second"]),
+  return {{"facts", Json::array({fact(measure, tokens[error]), fact("tokens/s", tokens["tokens_per_second"]),
+                                 fact("bit/s as tokens", tokens["bits_per_second"]),
                                  fact("bit/s as .ktk files", evaluation["ktk"]["bits_per_second"]),
                                  fact("clips", clips.size()), fact("seconds", evaluation["seconds"])})},
           {"notes", notes},

@@ -74,7 +74,14 @@ Json training_curves(const fs::path& metrics) {
                                                                         : "validation, live";
     for (const auto& [name, value] : record.items()) {
       if (!value.is_number() || name == "step" || name == "skipped" || name.starts_with(kPerplexityPrefix)) continue;
-      charts[name][line].push_back({step, value.get<double>()});
+      // A figure with fewer levels is named as "seam/15_levels". Those of the moving average share one chart.
+      const size_t slash = name.find('/');
+      if (slash == std::string::npos) {
+        if (name != "tokens_per_second") charts[name][line].push_back({step, value.get<double>()});
+      } else if (line == "validation, ema" && !name.starts_with("tokens_per_second")) {
+        const std::string levels = name.substr(slash + 1, name.find('_', slash) - slash - 1);
+        charts[name.substr(0, slash) + " with fewer levels"][levels].push_back({step, value.get<double>()});
+      }
     }
     if (std::vector<double> levels = perplexities(record); !levels.empty())
       add_perplexities(charts["perplexity"], step, std::move(levels));

@@ -1,9 +1,9 @@
 #include "report/evaluate.h"
 
 #include <cmath>
-#include <set>
 
 #include "base/hash.h"
+#include "clips/metrics/smoothness.h"
 #include "codec/segments.h"
 #include "jobs/encode_files.h"
 #include "report/table.h"
@@ -12,15 +12,27 @@
 namespace kinetok {
 namespace {
 
+/// Of tokens alone.
+struct Quality {
+  Errors errors;
+  Smoothness smoothness;
+
+  Quality& operator+=(const Quality& other) {
+    errors += other.errors;
+    smoothness += other.smoothness;
+    return *this;
+  }
+};
+
 struct Measured {
-  Errors tokens;
+  Quality tokens;
   Errors ktk;
   double seconds = 0;
   int64_t file_bytes = 0;
   int64_t motion_bytes = 0;
   int64_t root_bytes = 0;
   int64_t values = 0;
-  std::map<int64_t, Errors> curve;  // of tokens alone, by the number of levels
+  std::map<int64_t, Quality> curve;  // by the number of levels
 
   Measured& operator+=(const Measured& other) {
     tokens += other.tokens;
@@ -30,24 +42,37 @@ struct Measured {
     motion_bytes += other.motion_bytes;
     root_bytes += other.root_bytes;
     values += other.values;
-    for (const auto& [levels, errors] : other.curve) curve[levels] += errors;
+    for (const auto& [levels, quality] : other.curve) curve[levels] += quality;
     return *this;
   }
 };
 
-/// Every number of levels up to 8, and for more some that spread over their range.
-std::set<int64_t> curve_levels(int64_t levels) {
-  std::set<int64_t> counts;
-  for (int64_t count = 1; levels <= 8 && count <= levels; ++count) counts.insert(count);
-  for (const int64_t sixteenths : {1, 2, 4, 6, 8, 12, 16}) counts.insert((levels * sixteenths + 15) / 16);
-  return counts;
+/// For each segment.
+std::vector<Smoothness::Movement> movements(const Tokenizer& tokenizer, const Array<float>& frames,
+                                            const Framing& framing) {
+  const Features& features = *tokenizer.representation.features;
+  std::vector<Smoothness::Movement> found;
+  std::span<const float> rest = frames.values();
+  for (const int64_t count : features.feature_counts(framing)) {
+    found.push_back(
+        Smoothness::movement(features, rest.first(count * features.width()), Network::of(tokenizer.model)->scale));
+    rest = rest.subspan(count * features.width());
+  }
+  return found;
 }
 
 Measured measure(const Tokenizer& tokenizer, const InFlight& clip, const EncodeOptions& options) {
   const Metric& metric = *tokenizer.representation.metric;
   const Framing& framing = clip.extracted.framing;
-  const auto alone = [&](const Array<float>& decoded) {
-    return metric.compare(clip.source, tokenizer.restore({{}, framing}, decoded, clip.extracted.root));
+  const std::vector<Smoothness::Movement> original = movements(tokenizer, clip.extracted.frames, framing);
+  const auto alone = [&](Array<float> decoded) {
+    RootPath path = tokenizer.root_path({{}, framing}, decoded, clip.extracted.root);
+    tokenizer.lock_feet(decoded, framing, path);
+    Quality quality{metric.compare(clip.source, tokenizer.representation.features->restore(decoded, framing, path)),
+                    Smoothness(tokenizer.model.info().stride)};
+    const std::vector<Smoothness::Movement> own = movements(tokenizer, decoded, framing);
+    for (size_t segment = 0; segment < own.size(); ++segment) quality.smoothness.add(original[segment], own[segment]);
+    return quality;
   };
   KtkSizes sizes;
   const Encoded encoded = tokenizer.accept(parse_ktk(ktk_bytes(make_ktk(tokenizer, clip, options)), &sizes));
@@ -60,9 +85,9 @@ Measured measure(const Tokenizer& tokenizer, const InFlight& clip, const EncodeO
                     clip.source.values.size()};
   for (const int64_t levels : curve_levels(clip.tokens.row_size())) {
     const Tokens tokens = first_levels(clip.tokens, levels);
-    Errors& errors = measured.curve[levels] =
+    Quality& quality = measured.curve[levels] =
         levels == clip.tokens.row_size() ? measured.tokens : alone(decode_segments(tokenizer, tokens, framing));
-    errors.tails.clear();
+    quality.errors.tails.clear();
   }
   return measured;
 }
@@ -74,10 +99,16 @@ Json errors_json(const Errors& errors) {
   return json;
 }
 
-Json measured_json(const Measured& measured, double token_rate) {
+Json quality_json(const Tokenizer& tokenizer, const Quality& quality, int64_t levels) {
+  Json json = errors_json(quality.errors);
+  json.update(quality.smoothness.figures());
+  json.update({{"bits_per_second", tokenizer.bits_per_second(levels)},
+               {"tokens_per_second", tokenizer.tokens_per_second(levels)}});
+  return json;
+}
+
+Json measured_json(const Tokenizer& tokenizer, const Measured& measured, int64_t levels) {
   const auto rate = [&](int64_t bytes) { return 8 * static_cast<double>(bytes) / measured.seconds; };
-  Json tokens = errors_json(measured.tokens);
-  tokens["bits_per_second"] = token_rate;
   Json ktk = errors_json(measured.ktk);
   ktk.update({{"bytes", measured.file_bytes},
               {"bits_per_second", rate(measured.file_bytes)},
@@ -86,7 +117,7 @@ Json measured_json(const Measured& measured, double token_rate) {
   return {{"frames", measured.ktk.frames},
           {"seconds", measured.seconds},
           {"float32_bytes", 4 * measured.values},
-          {"tokens", tokens},
+          {"tokens", quality_json(tokenizer, measured.tokens, levels)},
           {"ktk", ktk}};
 }
 
@@ -100,6 +131,26 @@ Json usage_json(const std::vector<int64_t>& counts) {
     entropy -= static_cast<double>(count) / total * std::log(static_cast<double>(count) / total);
   }
   return {{"codes", counts.size()}, {"used", used}, {"perplexity", std::exp(entropy)}};
+}
+
+/// A row for each number of levels.
+Table curve_table(const Json& points, const std::function<std::string(const Json&)>& distance_text) {
+  Table table{{"levels", "tokens/s", "bit/s"}};
+  for (const Json& point : points) {
+    table.push_back({concat(point["levels"].get<int64_t>()), number_text(point["tokens_per_second"]),
+                     fixed_text(point["bits_per_second"], 0)});
+    const auto add = [&](const std::string& name, const std::string& text) {
+      if (table.size() == 2) table.front().push_back(name);
+      table.back().push_back(text);
+    };
+    for (const auto& [name, value] : point.items()) {
+      if (name.ends_with("_mean") || name.starts_with("part ")) add(name, distance_text(value));
+    }
+    for (const char* name : {"seam", "jitter", "liveliness"})
+      add(name, point.contains(name) ? fixed_text(point[name], 2) : "-");
+    if (point.contains("foot_slide_mm_per_s")) add("foot_slide", fixed_text(point["foot_slide_mm_per_s"], 0));
+  }
+  return table;
 }
 
 /// A row for each level, or for each of about 6 runs of them if there are more than 16.
@@ -122,11 +173,17 @@ Table usage_table(const Json& levels) {
 
 }  // namespace
 
+std::set<int64_t> curve_levels(int64_t levels) {
+  std::set<int64_t> counts;
+  for (int64_t count = 1; levels <= 8 && count <= levels; ++count) counts.insert(count);
+  for (const int64_t sixteenths : {1, 2, 4, 6, 8, 12, 16}) counts.insert((levels * sixteenths + 15) / 16);
+  return counts;
+}
+
 Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& options) {
   const Tokenizer& tokenizer = workers.tokenizer;
   const ModelInfo& info = tokenizer.model.info();
   const int64_t levels = Network::of(tokenizer.model)->level_count(options.levels);
-  const double token_rate = tokenizer.bits_per_second(levels);
   std::vector<std::vector<int64_t>> counts(levels);
   for (int64_t level = 0; level < levels; ++level) counts[level].resize(info.codes[level]);
   Measured total;
@@ -141,21 +198,21 @@ Json evaluate(const Workers& workers, std::span<Job> jobs, const EncodeOptions& 
     for (size_t i = 0; i < group.size(); ++i) {
       if (!group[i].error.empty()) continue;
       total += results[i];
-      per_clip.push_back(measured_json(results[i], token_rate));
+      per_clip.push_back(measured_json(tokenizer, results[i], levels));
       per_clip.back()["source"] = group[i].input.path.string();
       for (int64_t k = 0; k < clips[i].tokens.size(); ++k) ++counts[k % levels][clips[i].tokens.data()[k]];
     }
   });
   if (per_clip.empty()) return {};
 
-  Json result = measured_json(total, token_rate);
+  Json result = measured_json(tokenizer, total, levels);
   result.update(
       {{"model_hash", hash_text(info.hash)}, {"unit", tokenizer.representation.metric->unit()}, {"clips", per_clip}});
   result["steps"] = std::accumulate(counts.front().begin(), counts.front().end(), int64_t{0});
   for (const std::vector<int64_t>& level : counts) result["levels"].push_back(usage_json(level));
-  for (const auto& [count, errors] : total.curve) {
-    result["curve"].push_back(errors_json(errors));
-    result["curve"].back().update({{"levels", count}, {"bits_per_second", tokenizer.bits_per_second(count)}});
+  for (const auto& [count, quality] : total.curve) {
+    result["curve"].push_back(quality_json(tokenizer, quality, count));
+    result["curve"].back()["levels"] = count;
   }
   return result;
 }
@@ -173,6 +230,7 @@ std::string evaluation_text(const Json& evaluation) {
   const Json& tokens = evaluation["tokens"];
   const Json& ktk = evaluation["ktk"];
   Table errors{{"", "tokens alone", ".ktk file"},
+               {"tokens/s", number_text(tokens["tokens_per_second"]), ""},
                {"bit/s", fixed_text(tokens["bits_per_second"], 0), fixed_text(ktk["bits_per_second"], 0)}};
   if (ktk["root_bits_per_second"] > 0)
     errors.push_back({"  root track", "", fixed_text(ktk["root_bits_per_second"], 0)});
@@ -184,23 +242,15 @@ std::string evaluation_text(const Json& evaluation) {
     errors.push_back({"  of the clips as float32", "", concat(evaluation["float32_bytes"].get<int64_t>())});
   }
   for (const auto& [name, value] : tokens.items()) {
-    if (name == "bits_per_second") continue;
+    if (name == "bits_per_second" || !ktk.contains(name)) continue;
     const bool has_unit =
         name.ends_with("_mm") || name.ends_with("_degrees") || name.find("_per_s") != std::string::npos;
     errors.push_back({has_unit ? name : concat(name, " (", unit, ")"), cell(value), cell(ktk[name])});
   }
-  Table curve{{"levels", "bit/s"}};
-  for (const Json& point : evaluation["curve"]) {
-    curve.push_back({concat(point["levels"].get<int64_t>()), fixed_text(point["bits_per_second"], 0)});
-    for (const auto& [name, value] : point.items()) {
-      if (!name.ends_with("_mean") && !name.starts_with("part ")) continue;
-      if (curve.size() == 2) curve.front().push_back(name);
-      curve.back().push_back(cell(value));
-    }
-  }
   return concat(count_text(static_cast<int64_t>(evaluation["clips"].size()), "clip"), ", ",
                 count_text(evaluation["frames"], "frame"), ", ", fixed_text(evaluation["seconds"], 1), " s\n\n",
-                table_text(errors), "\n", table_text(curve), "\n", table_text(usage_table(evaluation["levels"])));
+                table_text(errors), "\n", table_text(curve_table(evaluation["curve"], cell)), "\n",
+                table_text(usage_table(evaluation["levels"])));
 }
 
 }  // namespace kinetok

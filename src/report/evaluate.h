@@ -1,9 +1,13 @@
 #pragma once
 
+#include <set>
 #include "base/json.h"
 #include "jobs/batch.h"
 
 namespace kinetok {
+
+/// The numbers of levels that a model is measured with: every one up to 8, and for more some that spread over them.
+std::set<int64_t> curve_levels(int64_t levels);
 
 /// Round-trips each job's clip, as bare tokens and as a `.ktk` file, and measures both. Jobs that fail get an error
 /// and are left out.

@@ -1,3 +1,4 @@
+#include "graph/model_file.h"
 #include "train/options.h"
 #include "train/run.h"
 #include "train/run_folder.h"
@@ -10,6 +11,25 @@ std::string preset_for(const TaskTypes& types, const Config& given) {
     if (std::string preset = type.preset_for(given); !preset.empty()) return preset;
   }
   fail(given.read<DataOptions>().data_root, ": no preset suits this data; give --config");
+}
+
+/// The keys of the run that `resume_pth` comes from; null if it is no model of ours, or says nothing of them.
+Json config_of_model(const std::string& resume_pth) {
+  if (resume_pth.empty()) return {};
+  try {
+    return parse_model_file(MappedFile(model_path(resume_pth)).bytes()).description.value("config", Json());
+  } catch (const Error&) {
+    return {};  // the task opens it next, in whatever format it has, and reports what is wrong with it
+  }
+}
+
+/// A run or model from before a preset changed goes on with the preset as it was, which is kept as NAME_v1.
+Json preset_since(const Config& config, const std::string& name, const Json& earlier) {
+  Json keys = config.preset_or_file(name);
+  if (!earlier.is_object() || !Config::is_preset(name + "_v1")) return keys;
+  // The first release knew no overlap, and every preset that has changed since has one.
+  if (earlier.value("overlap", Json(0)) != 0) return keys;
+  return config.preset_or_file(name + "_v1");
 }
 
 }  // namespace
@@ -27,22 +47,25 @@ Config default_config(const TaskTypes& types) {
 
 Config resolve_config(const TaskTypes& types, const std::string& config_name, const Json& flags, bool resume) {
   Config config = default_config(types);
-  const Json named = config_name.empty() ? Json::object() : config.preset_or_file(config_name);
   Config given = config;
-  given.set(named);
+  if (!config_name.empty()) given.set(config.preset_or_file(config_name));
   given.set(flags);
   const std::string out_dir = given.read<LoopOptions>().out_dir;
   if (out_dir.empty()) fail_usage("--out_dir is required: the folder for this run's files");
 
   const fs::path own = fs::path(out_dir) / kArgsFile;
+  std::string name = config_name;
+  Json earlier;
   if (std::error_code ignored; resume && fs::exists(own, ignored)) {
-    config.set(config.preset_or_file(own));
+    earlier = config.preset_or_file(own);
+    config.set(earlier);
   } else if (given.read<DataOptions>().data_root.empty()) {
     fail_usage("--data_root is required: a folder of clips", resume ? concat(" (", out_dir, " holds no run yet)") : "");
-  } else if (config_name.empty()) {
-    config.set(config.preset_or_file(preset_for(types, given)));
+  } else {
+    earlier = config_of_model(given.read<LoopOptions>().resume_pth);
+    if (name.empty()) name = preset_for(types, given);
   }
-  config.set(named);
+  if (!name.empty()) config.set(preset_since(config, name, earlier));
   config.set(flags);
   config.make_paths_absolute();
   return config;

@@ -96,6 +96,10 @@ class Trainer {
     best_ = checkpoint.description.at("training").at("best");
     better_weights_ = checkpoint.description.at("weights").get<std::string>();
     validation_ = checkpoint.description.at("validation");
+    if (!best_.is_null() && !validation_.at("live").contains(task_.score_name())) {
+      log_.info(concat("the best checkpoint is chosen anew, by ", task_.score_name()));
+      best_ = Json();
+    }
     log_.info(concat("resuming from step ", stepper_.step()));
     for (const std::string& change : changed_keys(checkpoint.description.at("config"), portable_config(config_)))
       log_.info(change);

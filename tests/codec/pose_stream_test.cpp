@@ -70,5 +70,31 @@ TEST_F(PoseStreams, DecodeAsTheFileDoes) {
   EXPECT_EQ(Array<float>({90, std::ssize(decoder.channels())}, poses), read_clip(folder / "out.bvh").values);
 }
 
+TEST_F(PoseStreams, LockFeetAsTheFileDoesButNeverUnderABound) {
+  ModelFile model = random_model(fit_skeleton({clip}));
+  // It decodes to a standing pose, and a little noise.
+  const Array<float> standing = fit_skeleton({clip}).features->extract(clip).frames.slice(0, 1);
+  model.tensors[kMeanTensor] = {{standing.size()}, {standing.values().begin(), standing.values().end()}};
+  std::ranges::fill(model.tensors[kMeanTensor].values().first(3), 0.0F);
+  model.tensors[kScaleTensor] = {{standing.size()}, std::vector<float>(standing.size(), 1e-3F)};
+  model.description["foot_lock"] = true;
+  const Codec locked = saved(model, folder / "locked.safetensors");
+  const Codec free = Codec::open(folder / "locked.safetensors", {.foot_lock = false});
+  write_clip(folder / "clip.bvh", clip);
+  const Tokens tokens = locked.encode(folder / "clip.bvh");
+  const Array<float> poses = locked.decode_array(tokens);
+  EXPECT_NE(poses, free.decode_array(tokens));
+  PoseDecoder decoder(locked);
+  for (int round = 0; round < 2; ++round) {
+    EXPECT_THAT(decoder.push(tokens.values()), testing::Pointwise(testing::FloatNear(1e-4), poses.values()));
+    decoder.flush();
+  }
+
+  locked.encode(folder / "clip.bvh", folder / "bound.ktk", {.max_error = 50});
+  locked.decode(folder / "bound.ktk", folder / "a.bvh");
+  free.decode(folder / "bound.ktk", folder / "b.bvh");
+  EXPECT_EQ(read_text(folder / "a.bvh"), read_text(folder / "b.bvh"));
+}
+
 }  // namespace
 }  // namespace kinetok::test

@@ -187,6 +187,7 @@ TEST_F(Runs, TheDemoRoundTripsAClip) {
   ASSERT_EQ(outcome.status, 0) << outcome.err;
   EXPECT_THAT(outcome.out, HasSubstr("global_mean (mm)"));
   EXPECT_THAT(outcome.out, HasSubstr(concat("open ", folder / "demo/run/report.html")));
+  EXPECT_THAT(outcome.out, HasSubstr("unseen.bvh -> 50 tokens"));
   EXPECT_EQ(read_clip(folder / "demo/unseen_decoded.bvh").values.shape(),
             read_clip(folder / "demo/unseen.bvh").values.shape());
 }

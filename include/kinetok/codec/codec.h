@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -16,6 +17,8 @@ struct OpenOptions {
   std::filesystem::path stats;
   /// Millimetres per file unit in `max_error`. 0 means the model's own.
   double unit_mm = 0;
+  /// Whether decoding holds a skeleton's planted feet still. By default, as the model says. Never for `max_error`.
+  std::optional<bool> foot_lock;
 };
 
 struct EncodeOptions {

@@ -20,6 +20,8 @@ struct ResidualStackOptions {
   /// Each code also scales the later levels of its group, so that calm input is quantized finely and wild input still
   /// fits. Only `fit` sets these gains.
   bool gains = false;
+  /// Every level's commitment has a gradient, and not only that of the first level to take a column.
+  bool commit_all_levels = false;
 };
 
 /// Residual quantization with any quantizers. `levels` arguments use the first so many; 0 means all.
@@ -28,7 +30,7 @@ class ResidualStackImpl : public torch::nn::Module {
   explicit ResidualStackImpl(const ResidualStackOptions& options);
 
   /// Fits one level after another to `vectors` [N, columns], in random order. Each takes the columns in which most is
-  /// left, so bits go where the variance is.
+  /// left, so bits go where the variance is. Too few vectors for the codes are made up with blends of them.
   void fit(const torch::Tensor& vectors);
 
   /// `kept`, if given, is how many levels reach each value (level dropout), and broadcasts to the ids of one level.
@@ -48,6 +50,7 @@ class ResidualStackImpl : public torch::nn::Module {
 
   std::vector<int64_t> column_groups_;
   std::vector<Layer> layers_;
+  bool commit_all_levels_;
 };
 
 TORCH_MODULE(ResidualStack);

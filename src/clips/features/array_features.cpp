@@ -150,6 +150,19 @@ std::vector<float> ArrayFeatures::scales(std::span<const double> variance) const
   return result;
 }
 
+std::optional<JointView> ArrayFeatures::joints() const {
+  constexpr double kUsualHeightMm = 1700;
+  if (!layout_.humanml || layout_.frame_step != 1) return {};
+  // A frame opens with half the turn, the move along x and z, and the root's height. The other joints' places follow.
+  const auto locate = [unit = layout_.unit_mm.value_or(1)](std::span<const float> frame, std::span<Vec3> places) {
+    places[0] = {{0, 0, frame[3] * unit}};
+    for (size_t j = 1; j < places.size(); ++j)
+      places[j] = Vec3{{frame[3 * j + 3], frame[3 * j + 1], frame[3 * j + 2]}} * unit;
+    return RootStep{-2 * frame[0], {frame[2] * unit, frame[1] * unit}, frame[3] * unit};
+  };
+  return JointView{locate, std::vector<double>(layout_.humanml_joints(), 1), kUsualHeightMm, /*steps_lead=*/true};
+}
+
 int64_t ArrayFeatures::step_of(const Framing& framing) const {
   return std::max<int64_t>(1, std::llround(1 / (framing.frame_time * fps())));
 }

@@ -46,6 +46,7 @@ class ArrayFeatures : public Features {
   Extracted extract(const Clip& clip) const override;
   std::vector<Array<float>> training_sequences(const Clip& clip) const override;
   std::vector<float> scales(std::span<const double> variance) const override;
+  std::optional<JointView> joints() const override;
 
   std::vector<int64_t> feature_counts(const Framing& framing) const override;
   Clip restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const override;

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "clips/clip.h"
+#include "clips/features/joint_view.h"
 #include "motion/root_path.h"
 
 namespace kinetok {
@@ -64,8 +65,10 @@ class Features {
   virtual std::optional<Jacobian> jacobian(std::span<const float> /*frame*/) const { return {}; }
   /// For each feature: 0, or 1 + the index of its part.
   virtual std::vector<int64_t> feature_parts() const { return std::vector<int64_t>(width()); }
-  /// Empty if left and right are not known. It must not outlive this.
-  virtual FrameMirror mirror() const { return {}; }
+  /// The ways in which left and right might be paired, given the mean frame. They must not outlive this.
+  virtual std::vector<FrameMirror> mirrors(std::span<const float> /*usual_frame*/) const { return {}; }
+  /// Empty if the features stand for no skeleton. It must not outlive this.
+  virtual std::optional<JointView> joints() const { return {}; }
 };
 
 /// A feature with less variance than this never changes.

@@ -169,10 +169,34 @@ std::vector<int64_t> SkeletonFeatures::feature_parts() const {
   return parts;
 }
 
-FrameMirror SkeletonFeatures::mirror() const {
-  const std::optional<FeatureMirror> found = FeatureMirror::find(layout_);
-  if (!found) return {};
-  return [mirror = *found](std::span<const float> frame, std::span<float> mirrored) { mirror.apply(frame, mirrored); };
+std::vector<FrameMirror> SkeletonFeatures::mirrors(std::span<const float> usual_frame) const {
+  std::vector<FrameMirror> found;
+  for (const auto& mirror : {FeatureMirror::by_offsets(layout_), FeatureMirror::by_pose(layout_, usual_frame)}) {
+    if (mirror) found.emplace_back(std::bind_front(&FeatureMirror::apply, *mirror));
+  }
+  return found;
+}
+
+std::optional<JointView> SkeletonFeatures::joints() const {
+  const Skeleton& skeleton = layout_.body.skeleton;
+  const int root = layout_.conventions.root_joint;
+  JointView view{.height_mm = layout_.height_mm};
+  const std::vector<int> parts = layout_.joint_parts();
+  for (int j = root; j < subtree_end(skeleton, root); ++j)
+    view.weights.push_back(parts[j] == 0 ? layout_.joint_weights[j] : 0);
+  view.locate = [&skeleton, known = layout_.conventions, builder = PoseBuilder(layout_, layout_.body)](
+                    std::span<const float> frame, std::span<Vec3> places) {
+    const RootStep step = root_step(frame);
+    Pose pose;
+    builder.build(frame, {.height = step.height}, pose);
+    to_world(skeleton, pose);
+    for (size_t j = 0; j < places.size(); ++j) {
+      const Vec3 mm = pose[known.root_joint + j].translation * known.unit_mm;
+      places[j] = {{mm[(known.up_axis + 1) % 3], mm[(known.up_axis + 2) % 3], mm[known.up_axis]}};
+    }
+    return step;
+  };
+  return view;
 }
 
 std::vector<int64_t> SkeletonFeatures::feature_counts(const Framing& framing) const {

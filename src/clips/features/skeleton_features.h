@@ -33,7 +33,8 @@ class SkeletonFeatures : public Features {
 
   std::optional<Jacobian> jacobian(std::span<const float> frame) const override;
   std::vector<int64_t> feature_parts() const override;
-  FrameMirror mirror() const override;
+  std::vector<FrameMirror> mirrors(std::span<const float> usual_frame) const override;
+  std::optional<JointView> joints() const override;
 
   std::vector<int64_t> feature_counts(const Framing& framing) const override;
   std::vector<RootStep> root_steps(const Array<float>& frames) const override;

@@ -3,12 +3,12 @@
 namespace kinetok::nn {
 
 std::vector<ArchitectureType>& architecture_types() {
-  static std::vector<ArchitectureType> types{temporal_vertex_type(), strided_type()};
+  static std::vector<ArchitectureType> types{temporal_vertex_type(), strided_type(), lapped_type()};
   return types;
 }
 
 std::vector<KeyOwner> architecture_keys() {
-  std::vector<KeyOwner> owners{key_owner<LatentOptions>()};
+  std::vector<KeyOwner> owners{key_owner<LatentOptions>(), key_owner<StepOptions>()};
   add_keys_of(architecture_types(), owners);
   owners.insert(owners.end(), {key_owner(QuantizerOptions{names_of(quantizer_types())}), key_owner<CodeOptions>(),
                                key_owner<AveragingOptions>()});

@@ -49,6 +49,8 @@ struct Architecture {
   Graph graph;
   /// Sets weights from the data, on the CPU. It may be empty.
   Fit fit;
+  /// The fewest frames in a training window, for a network that looks both ways.
+  int64_t least_window = 0;
 
   /// `info` is for each step. `kept` is [B, 1] numbers of levels, or undefined for all.
   CodecOutput forward(const torch::Tensor& frames, const BatchInfo& info, const torch::Tensor& kept) const;
@@ -68,6 +70,7 @@ std::vector<KeyOwner> architecture_keys();
 
 ArchitectureType temporal_vertex_type();
 ArchitectureType strided_type();
+ArchitectureType lapped_type();
 
 /// The levels of the body and of each part.
 std::vector<int64_t> levels_by_part(const Config& config, const FeatureShape& features);

@@ -12,6 +12,10 @@ constexpr int64_t kWidestCovariance = 1024;
 constexpr int64_t kMostHeldValues = 32 << 20;
 /// Against the squared length of a weighted gap. It keeps the context from fitting the noise of quantization.
 constexpr double kContextRidge = 0.1;
+/// The same for the maps to overlapping frames, against the mean square of an input.
+constexpr double kOverlapRidge = 0.003;
+/// A correction is stored divided by its fade, and this keeps that finite where a step has hardly faded in.
+constexpr double kFadeFloor = 0.05;
 
 torch::Tensor part_indices(const std::vector<int64_t>& parts, int64_t part) {
   return (torch::tensor(parts) == part).nonzero().view(-1);
@@ -25,6 +29,21 @@ torch::Tensor moment_of(const torch::Tensor& a, const torch::Tensor& b) {
 torch::Tensor regress(const torch::Tensor& inputs_moment, const torch::Tensor& cross_moment) {
   const torch::Tensor ridge = inputs_moment.diagonal().mean() * 1e-7 + 1e-30;
   return torch::linalg_solve(inputs_moment + ridge * torch::eye(inputs_moment.size(0), torch::kDouble), cross_moment);
+}
+
+/// Least squares in which each row has a weight, drawn towards zero.
+torch::Tensor ridge_regression(const torch::Tensor& inputs, const torch::Tensor& targets,
+                               const torch::Tensor& weights) {
+  const torch::Tensor weighed = inputs * weights;
+  const torch::Tensor moment = moment_of(weighed, weighed);
+  const torch::Tensor ridge = kOverlapRidge * moment.diagonal().mean() * torch::eye(moment.size(0), torch::kDouble);
+  return regress(moment + ridge, moment_of(weighed * weights, targets)).to(torch::kFloat);
+}
+
+/// One map serves every number of levels, so each gap counts by its relative change.
+torch::Tensor relative_weights(const torch::Tensor& gaps) {
+  const torch::Tensor lengths = gaps.norm(2, 1, /*keepdim=*/true);
+  return (lengths + lengths.median() + 1e-12).reciprocal();
 }
 
 void place(const torch::Tensor& matrix, const torch::Tensor& rows, const torch::Tensor& columns,
@@ -96,8 +115,8 @@ torch::Tensor matrix_root(const torch::Tensor& symmetric, double power) {
   return (axes * values.clamp_min(values.max() * 1e-14 + 1e-30).pow(power)).mm(axes.t());
 }
 
-LinearPath fit_linear_path(const FitData& data, const PathShape& shape) {
-  const int64_t features = std::ssize(shape.features);
+LinearPath fit_linear_path(const FitData& data, const std::vector<int64_t>& feature_parts, const StepShape& shape) {
+  const int64_t features = std::ssize(feature_parts);
   const int64_t hidden = std::ssize(shape.hidden);
   const int64_t latent = std::ssize(shape.latent);
   const int64_t stride = shape.stride;
@@ -114,14 +133,17 @@ LinearPath fit_linear_path(const FitData& data, const PathShape& shape) {
     return part == 0 && std::ranges::count(shape.hidden, 0) > metric.drifting ? metric.drifting : 0;
   };
   for (int64_t part = 0; part <= shape.latent.back(); ++part) {
-    fit_frames(frames, metric, part_indices(shape.features, part), part_indices(shape.hidden, part), drifting(part),
+    fit_frames(frames, metric, part_indices(feature_parts, part), part_indices(shape.hidden, part), drifting(part),
                path);
   }
   path.in.bias = -mean.matmul(path.in.weight);
 
-  const torch::Tensor steps = data.windows(2 * stride, kMostFittedValues, [&](const torch::Tensor& windows) {
-    return (windows.matmul(path.in.weight) + path.in.bias).view({-1, stride * hidden});
+  const int64_t reach = shape.join.overlap() / 2;
+  const torch::Tensor windows = data.windows(2 * stride + reach, kMostFittedValues, [&](const torch::Tensor& some) {
+    return some.matmul(path.in.weight) + path.in.bias;
   });
+  if (reach > 0) path.rows = windows.slice(1, stride - reach).clone();
+  const torch::Tensor steps = windows.slice(1, 0, 2 * stride).reshape({-1, stride * hidden});
   for (int64_t part = 0; part <= shape.latent.back(); ++part) {
     const torch::Tensor channels = part_indices(shape.hidden, part);
     const torch::Tensor places = in_each_frame(channels, hidden, stride);
@@ -141,15 +163,64 @@ Affine fit_context(const torch::Tensor& latents, const torch::Tensor& quantized,
     const torch::Tensor columns = part_indices(parts, part);
     const torch::Tensor places = in_each_frame(columns, width, 2);
     const torch::Tensor gaps = all_gaps.index_select(1, columns);
-    // One map serves every number of levels, so each gap counts by its relative change.
-    const torch::Tensor lengths = gaps.norm(2, 1, /*keepdim=*/true);
-    const torch::Tensor weights = (lengths + lengths.median() + 1e-12).reciprocal();
+    const torch::Tensor weights = relative_weights(gaps);
     const torch::Tensor inputs = all_inputs.index_select(1, places) * weights;
     const torch::Tensor noise = torch::eye(places.size(0), torch::kDouble) * kContextRidge / columns.size(0);
     place(context.weight, places, columns,
           regress(moment_of(inputs, inputs) + noise, moment_of(inputs, gaps * weights)));
   }
   return context;
+}
+
+Affine fit_overlapping_up(const LinearPath& path, const torch::Tensor& latents, const StepShape& shape) {
+  const int64_t reach = shape.join.overlap() / 2;
+  if (reach == 0) return path.up;
+  const int64_t hidden = std::ssize(shape.hidden);
+  const int64_t frames = shape.join.row_frames();
+  // Where the data says little, a step holds its first and last frame beyond its ends.
+  const torch::Tensor held = (torch::arange(frames) - reach).clamp(0, shape.stride - 1);
+  const torch::Tensor prior = path.up.weight.view({-1, shape.stride, hidden}).index_select(1, held).flatten(1);
+  const torch::Tensor change = torch::zeros_like(prior);
+  const torch::Tensor inputs = latents.select(1, 1);
+  const torch::Tensor all_gaps = torch::addmm(path.rows.flatten(1), inputs, prior, 1, -1);
+  for (int64_t part = 0; part <= shape.latent.back(); ++part) {
+    const torch::Tensor columns = part_indices(shape.latent, part);
+    const torch::Tensor places = in_each_frame(part_indices(shape.hidden, part), hidden, frames);
+    const torch::Tensor gaps = all_gaps.index_select(1, places);
+    place(change, columns, places, ridge_regression(inputs.index_select(1, columns), gaps, relative_weights(gaps)));
+  }
+  return {prior + change, torch::zeros({frames * hidden})};
+}
+
+JoinedSteps fit_joined_steps(const LinearPath& path, const torch::Tensor& quantized, const StepShape& shape,
+                             const std::vector<int64_t>& channels) {
+  const int64_t hidden = std::ssize(shape.hidden);
+  const int64_t latent = std::ssize(shape.latent);
+  const int64_t width = std::ssize(channels);
+  const int64_t shared = shape.join.overlap() * hidden;  // values at each end of a row
+  const Affine own = fit_overlapping_up(path, quantized, shape);
+  JoinedSteps joined{{torch::eye(latent, width), torch::zeros({width})},
+                     {torch::zeros({2 * width, width}), torch::zeros({width})},
+                     {torch::constant_pad_nd(own.weight, {0, 0, 0, width - latent}), own.bias}};
+  const torch::Tensor fade = torch::tensor(shape.join.fade).repeat_interleave(hidden);
+  const torch::Tensor all_gaps = path.rows.flatten(1).slice(1, 0, shared) -
+                                 torch::lerp(quantized.select(1, 0).mm(own.weight.slice(1, -shared)),
+                                             quantized.select(1, 1).mm(own.weight.slice(1, 0, shared)), fade);
+  for (int64_t part = 0; part <= shape.latent.back(); ++part) {
+    const torch::Tensor columns = part_indices(shape.latent, part);
+    const torch::Tensor added = part_indices(channels, part).slice(0, columns.size(0));
+    const torch::Tensor places = in_each_frame(part_indices(shape.hidden, part), hidden, shape.join.overlap());
+    const torch::Tensor inputs = quantized.index_select(2, columns).flatten(1);
+    const torch::Tensor gaps = all_gaps.index_select(1, places);
+    const torch::Tensor weights = relative_weights(gaps);
+    // Reduced-rank regression: the correction passes through the added channels.
+    const torch::Tensor full = ridge_regression(inputs, gaps, weights);
+    const torch::Tensor axes = axes_of_rows((inputs * weights).mm(full), added.size(0));
+    const torch::Tensor shares = fade.index_select(0, places);
+    place(joined.context.weight, in_each_frame(columns, width, 2), added, full.mm(axes));
+    place(joined.up.weight, added, places, axes.t() * shares / (shares.square() + kFadeFloor));
+  }
+  return joined;
 }
 
 }  // namespace kinetok::nn

@@ -7,6 +7,7 @@
 namespace kinetok::nn {
 
 constexpr double kMostChannels = 16384;
+constexpr int64_t kLongestStride = 256;
 
 struct LatentOptions {
   static constexpr const char* kTopic = "The model";
@@ -16,6 +17,37 @@ struct LatentOptions {
   void declare(KeyList& list) {
     list.kind = KeyKind::kModel;
     list.add("output_emb_width", width, "latent width", {1, kMostChannels});
+  }
+};
+
+enum class Init : uint8_t { kRandom, kPca };
+
+/// For the networks that turn a run of frames into a step with one linear layer: strided and lapped.
+struct StepOptions {
+  static constexpr const char* kTopic = "The model";
+
+  std::optional<int64_t> stride;
+  std::optional<double> step_rate;
+  double overlap = 0;
+  int64_t hidden_width = 128;
+  int64_t encoder_blocks = 0;
+  int64_t decoder_blocks = 0;
+  Init init = Init::kRandom;
+  bool freeze_basis = false;
+
+  void declare(KeyList& list) {
+    list.kind = KeyKind::kModel;
+    list.add("stride", stride, "frames in a step; by default as step_rate asks, or else 0.4 s and at most 16",
+             {1, kLongestStride});
+    list.add("step_rate", step_rate, "steps a second, unless stride is given; skeletal clips are resampled to fit",
+             {0.1, limits::kMaxFps});
+    list.add("overlap", overlap, "share of a step over which it fades into the next; half of that adds to the latency",
+             {0, 1});
+    list.add("hidden_width", hidden_width, "channels at the frame rate", {1, kMostChannels});
+    list.add("encoder_blocks", encoder_blocks, "residual blocks in the encoder", {0, 256});
+    list.add("decoder_blocks", decoder_blocks, "residual blocks in the decoder", {0, 256});
+    list.add_choice("init", init, "random, or pca to fit the linear layers to the data", {"random", "pca"});
+    list.add("freeze_basis", freeze_basis, "the principal components that pca fits stay as they are");
   }
 };
 

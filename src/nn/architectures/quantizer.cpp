@@ -100,7 +100,7 @@ ResidualQuantizer make_plain_quantizer(const Config& config, const QuantizerOpti
 ResidualQuantizer make_stack(const Config& config, const QuantizerOptions& asked, const LatentLayout& latent,
                              torch::nn::Module& owner) {
   // The body's columns are dealt out to its groups in turn, which shares the variance out. Each part is one group.
-  ResidualStackOptions options{.gains = asked.code_gains};
+  ResidualStackOptions options{.gains = asked.code_gains, .commit_all_levels = asked.commit_all_levels};
   for (const int64_t part : latent.parts) {
     options.column_groups.push_back(part == 0 ? std::ssize(options.column_groups) % asked.groups
                                               : asked.groups + part - 1);
@@ -135,7 +135,7 @@ ResidualQuantizer make_stack(const Config& config, const QuantizerOptions& asked
   }
   const auto stack = owner.register_module("quantizer", std::make_shared<ResidualStackImpl>(options));
   return {std::bind_front(&ResidualStackImpl::forward, stack), std::bind_front(&ResidualStackImpl::fit, stack), levels,
-          options.levels.front().quantizer->size()};
+          options.levels.front().quantizer->size(), std::bind_front(&ResidualStackImpl::decode, stack)};
 }
 
 }  // namespace

@@ -39,6 +39,8 @@ struct ResidualQuantizer {
   std::function<void(const torch::Tensor& latents)> fit;
   std::vector<Level> levels;
   int64_t codes = 0;  // in a level
+  /// The latents of ids [..., levels], with all the levels or fewer. Empty if it cannot train with fewer.
+  std::function<torch::Tensor(const torch::Tensor& ids)> look_up;
 
   /// Its `frames` are the quantized latents.
   CodecOutput forward(const torch::Tensor& latents, const BatchInfo& info, const torch::Tensor& kept) const;

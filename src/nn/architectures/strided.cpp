@@ -1,62 +1,12 @@
 #include "nn/architectures/linear_fit.h"
 
+/// A linear transform of each step's frames, which needs no look-ahead, and causal blocks at the frame rate.
 namespace kinetok::nn {
 namespace {
 
-/// The default stride keeps the wait for a whole step within this.
-constexpr double kLongestWaitSeconds = 0.4;
-constexpr int64_t kLongestUsualStride = 16;
-/// Frames by which a rate such as 29.97 may fall short of a whole stride.
-constexpr double kStrideSlack = 0.05;
 constexpr double kBlockSlope = 0.1;
-
-enum class Init : uint8_t { kRandom, kPca };
-
-struct StridedOptions {
-  static constexpr const char* kTopic = "The model";
-
-  std::optional<int64_t> stride;
-  int64_t hidden_width = 128;
-  int64_t encoder_blocks = 0;
-  int64_t decoder_blocks = 0;
-  Init init = Init::kRandom;
-  bool freeze_basis = false;
-
-  void declare(KeyList& list) {
-    list.kind = KeyKind::kModel;
-    list.add("stride", stride, "strided: frames in a step; by default 0.4 s, and at most 16", {1, 256});
-    list.add("hidden_width", hidden_width, "strided: channels at the frame rate", {1, kMostChannels});
-    list.add("encoder_blocks", encoder_blocks, "strided: residual blocks in the encoder", {0, 256});
-    list.add("decoder_blocks", decoder_blocks, "strided: residual blocks in the decoder", {0, 256});
-    list.add_choice("init", init, "strided: random, or pca to fit the linear layers to the data", {"random", "pca"});
-    list.add("freeze_basis", freeze_basis, "strided: the layers that pca fits stay as they are");
-  }
-};
-
-/// The part of each channel, at the frame rate and at the step rate.
-struct StridedWidths {
-  std::vector<int64_t> hidden;
-  std::vector<int64_t> latent;
-};
-
-StridedWidths strided_widths(const Config& config, const StridedOptions& own, const FeatureShape& features,
-                             int64_t stride) {
-  const auto quantizer = config.read<QuantizerOptions>();
-  StridedWidths widths;
-  const std::vector<int64_t> levels = levels_by_part(config, features);
-  for (int64_t part = 0; part < std::ssize(levels); ++part) {
-    int64_t hidden = own.hidden_width;
-    int64_t latent = (config.read<LatentOptions>().width * levels[part] + quantizer.depth - 1) / quantizer.depth;
-    if (own.init == Init::kPca) {  // there are no more principal components than values
-      hidden = std::min<int64_t>(hidden, std::ranges::count(features.parts, part));
-      latent = std::min(latent, hidden * stride);
-    }
-    widths.hidden.insert(widths.hidden.end(), hidden, part);
-    widths.latent.insert(widths.latent.end(),
-                         std::max(latent, least_latent_width(config) * (part == 0 ? quantizer.groups : 1)), part);
-  }
-  return widths;
-}
+/// Channels that mend the frames where two steps meet, for each 7 latent values.
+constexpr int64_t kJoinChannelsInSeven = 3;
 
 void add_blocks(int64_t count, const std::vector<int64_t>& hidden, std::vector<ConvLayer>& layers) {
   for (int64_t block = 0; block < count; ++block) {
@@ -71,51 +21,72 @@ void add_blocks(int64_t count, const std::vector<int64_t>& hidden, std::vector<C
   }
 }
 
-Architecture make_strided(const Config& config, const FeatureShape& features) {
-  const auto own = config.read<StridedOptions>();
-  const int64_t stride = own.stride.value_or(std::clamp<int64_t>(
-      static_cast<int64_t>(kLongestWaitSeconds * features.fps + kStrideSlack), 1, kLongestUsualStride));
-  const bool fitted = own.init == Init::kPca;
-  if (own.freeze_basis && !fitted) fail_usage("freeze_basis needs init pca");
-  const StridedWidths widths = strided_widths(config, own, features, stride);
+/// The latent values, and after them the channels for where steps meet.
+std::vector<int64_t> widened(const StepShape& shape) {
+  std::vector<int64_t> channels = shape.latent;
+  for (int64_t part = 0; shape.join.overlap() > 0 && part <= shape.latent.back(); ++part)
+    channels.insert(channels.end(), (std::ranges::count(shape.latent, part) * kJoinChannelsInSeven + 6) / 7, part);
+  return channels;
+}
 
-  std::vector<ConvLayer> down{{Convolution{.name = "in"}, widths.hidden}};
-  add_blocks(own.encoder_blocks, widths.hidden, down);
-  down.push_back({Convolution{.name = "down", .taps = stride, .stride = stride}, widths.latent});
+/// The blocks start as the identity, so the linear layers are the whole network.
+void fit_basis(const FitData& data, const StackedNetwork& stacks, const StepShape& shape,
+               const std::vector<int64_t>& features, double dropout) {
+  const LinearPath path = fit_linear_path(data, features, shape);
+  stacks.encoder->assign("in", path.in);
+  stacks.encoder->assign("down", path.down);
+  stacks.decoder->assign("out", path.out);
+  const ResidualQuantizer& quantizer = stacks.network.quantizer;
+  const torch::Tensor& latents = path.latents;
+  quantizer.fit(latents.transpose(0, 1).flatten(0, 1));
+  const torch::Tensor kept = levels_to_keep(torch::rand({latents.size(0), 1}), std::ssize(quantizer.levels), dropout);
+  const torch::Tensor quantized = quantizer.quantize(latents, {}, kept).values;
+  if (shape.join.overlap() == 0) {
+    stacks.decoder->assign("context", fit_context(latents, quantized, shape.latent));
+    stacks.decoder->assign("up", path.up);
+    return;
+  }
+  const JoinedSteps joined = fit_joined_steps(path, quantized, shape, widened(shape));
+  stacks.decoder->assign("widen", joined.widen);
+  stacks.decoder->assign("context", joined.context);
+  stacks.decoder->assign("up", joined.up);
+}
+
+Architecture make_strided(const Config& config, const FeatureShape& features) {
+  const auto own = config.read<StepOptions>();
+  const StepShape shape = step_shape(config, features);
+  const bool overlaps = shape.join.overlap() > 0;
+
+  std::vector<ConvLayer> down{{Convolution{.name = "in"}, shape.hidden}};
+  add_blocks(own.encoder_blocks, shape.hidden, down);
+  down.push_back({Convolution{.name = "down", .taps = shape.stride, .stride = shape.stride}, shape.latent});
+  std::vector<ConvLayer> up;
+  if (overlaps) up.push_back({Convolution{.name = "widen"}, widened(shape)});
   // The step before tells where this one starts. A clip's first step has none, and is left alone.
-  std::vector<ConvLayer> up{
-      {Convolution{.name = "context", .pad_left = 1, .taps = 2, .mute_padding = true, .residual = 1}, widths.latent},
-      {Convolution{.name = "up", .upsample = stride}, widths.hidden}};
-  add_blocks(own.decoder_blocks, widths.hidden, up);
+  up.push_back(
+      {Convolution{.name = "context", .pad_left = 1, .taps = 2, .mute_padding = true, .residual = 1}, widened(shape)});
+  std::ranges::copy(layers_to_frames(shape), std::back_inserter(up));
+  add_blocks(own.decoder_blocks, shape.hidden, up);
   up.push_back({Convolution{.name = "out"}, features.parts});
 
-  StackedNetwork stacks = stacked_network(config, features, down, up);
+  const StackedNetwork stacks = stacked_network(config, features, down, up);
   if (own.freeze_basis) {
     for (const char* name : {"in", "down"}) stacks.encoder->freeze(name);
     for (const char* name : {"context", "up", "out"}) stacks.decoder->freeze(name);
+    if (overlaps) stacks.decoder->freeze("widen");
   }
-
-  const double dropout = config.read<QuantizerOptions>().level_dropout;
-  const Fit fit_basis = [=](const FitData& data) {
-    // The blocks start as the identity, so the linear layers are the whole network.
-    const LinearPath path = fit_linear_path(data, {features.parts, widths.hidden, widths.latent, stride});
-    stacks.encoder->assign("in", path.in.weight, path.in.bias);
-    stacks.encoder->assign("down", path.down.weight, path.down.bias);
-    stacks.decoder->assign("up", path.up.weight, path.up.bias);
-    stacks.decoder->assign("out", path.out.weight, path.out.bias);
-    const ResidualQuantizer& quantizer = stacks.network.quantizer;
-    const torch::Tensor& latents = path.latents;
-    quantizer.fit(latents.transpose(0, 1).flatten(0, 1));
-    const torch::Tensor kept = levels_to_keep(torch::rand({latents.size(0), 1}), std::ssize(quantizer.levels), dropout);
-    const Affine context = fit_context(latents, quantizer.quantize(latents, {}, kept).values, widths.latent);
-    stacks.decoder->assign("context", context.weight, context.bias);
-  };
-  stacks.network.fit = fitted ? fit_basis : fit_codes(stacks.network, 2 * stride);
-  return stacks.network;
+  Architecture network = stacks.network;
+  network.fit = fit_codes(network, 2 * shape.stride);
+  if (own.init == Init::kPca) {
+    network.fit = [=, dropout = config.read<QuantizerOptions>().level_dropout](const FitData& data) {
+      fit_basis(data, stacks, shape, features.parts, dropout);
+    };
+  }
+  return network;
 }
 
 }  // namespace
 
-ArchitectureType strided_type() { return {"strided", make_strided, {key_owner<StridedOptions>()}}; }
+ArchitectureType strided_type() { return {"strided", make_strided, {}}; }
 
 }  // namespace kinetok::nn

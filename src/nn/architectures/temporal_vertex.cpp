@@ -6,7 +6,7 @@ namespace kinetok::nn {
 namespace {
 
 Architecture make_temporal_vertex(const Config& config, const FeatureShape& features) {
-  if (!features.part_levels.empty()) fail_usage("parts needs arch strided, as in the motion preset");
+  if (!features.part_levels.empty()) fail_usage("parts needs arch strided or lapped, as in the motion presets");
   const int64_t width = std::ssize(features.parts);
   const int64_t latent = config.read<LatentOptions>().width;
   const auto module = std::make_shared<torch::nn::Module>();

@@ -1,11 +1,22 @@
 // Lays the report out. report/page.h describes the fields.
 
+function againstRate(points, names) {
+  return names.map(name => ({ name, points: points.map(point => [point.tokens_per_second, point[name]]) }));
+}
+
 function rateCard({ unit, points }) {
   const names = Object.keys(points[0]).filter(
     name => /_mean$|^part /.test(name) && name !== "shell_mean");  // it would cover global_mean
-  const series = names.map(name => ({ name, points: points.map(point => [point.bits_per_second, point[name]]) }));
-  return card(`Error (${unit}) against bit/s`, new Chart(series, { xName: "bit/s", log: true }).node,
+  const chart = new Chart(againstRate(points, names), { xName: "tokens/s", log: true });
+  return card(`Error (${unit}) against tokens/s`, chart.node,
     note(`Tokens alone, with these numbers of levels: ${points.map(point => point.levels).join(", ")}.`));
+}
+
+function smoothnessCards({ points }) {
+  const names = ["seam", "jitter", "liveliness"].filter(name => points.every(point => name in point));
+  if (names.length === 0) return [];
+  return [card("How it moves", new Chart(againstRate(points, names), { xName: "tokens/s", tight: true }).node,
+    note("1 is ideal. A high seam pops at each step, high jitter shakes, and low liveliness is smoothed to death."))];
 }
 
 function usageCard({ tokens, levels }) {
@@ -45,7 +56,7 @@ function showReport({ model, facts = [], notes = [], gallery, masks, curve, usag
     player.draw();
     section("Clips, worst first", rankingTable(player));
   }
-  if (curve) section("Rate and codes", div("cards wide", rateCard(curve), usageCard(usage)));
+  if (curve) section("Rate and codes", div("cards wide", rateCard(curve), ...smoothnessCards(curve), usageCard(usage)));
   if (masks) {
     main.append(maskCharts(masks));
     section("Masks, worst first", maskCards(masks));

@@ -1,5 +1,7 @@
 if(KINETOK_TORCH)
   kinetok_module(codec_task TORCH
-    SOURCES data.cpp feature_statistics.cpp frame_loss.cpp options.cpp report.cpp task.cpp window_source.cpp
+    SOURCES
+      data.cpp feature_statistics.cpp frame_loss.cpp joint_loss.cpp options.cpp report.cpp task.cpp validation.cpp
+      window_source.cpp
     USES base clips codec jobs report config networks data train)
 endif()

@@ -42,7 +42,8 @@ std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& input
     inherit_features(*start, corpus);
     inputs.notes.info(concat("features as in ", resume_pth, ": ", corpus.representation.features->summary()));
   }
-  const Json settings{config.values({KeyKind::kFeatures}), clips.stats, clips.skeleton};
+  const Json settings{config.values({KeyKind::kFeatures}), clips.stats, clips.skeleton,
+                      options.rig.step_rate.value_or(0)};
   const auto features = std::make_shared<const data::FeatureCache>(
       std::move(corpus), options, data::CacheOptions{clips.cache_dir, settings}, inputs.notes);
   const int64_t width = features->representation.features->width();
@@ -69,7 +70,7 @@ std::string preset_for_clips(const Config& given) { return list_corpus(corpus_op
 
 kinetok::train::TaskType kinetok::codec_task_type() {
   std::vector<KeyOwner> keys = nn::architecture_keys();
-  keys.insert(keys.end(),
-              {key_owner<codec::ClipOptions>(), key_owner<codec::LossOptions>(), key_owner<codec::AugmentOptions>()});
+  keys.insert(keys.end(), {key_owner<codec::ClipOptions>(), key_owner<codec::LossOptions>(),
+                           key_owner<codec::AugmentOptions>(), key_owner<codec::ResultOptions>()});
   return {"codec", names_of(nn::architecture_types()), keys, codec::preset_for_clips, codec::make_task_from_files};
 }

@@ -10,17 +10,18 @@ constexpr double kLeastSquare = 1e-8;
 }  // namespace
 
 FrameLoss::FrameLoss(LossKind kind, const nn::FeatureMetric& metric, const nn::FeatureShape& features,
-                     torch::Device device)
-    : distance_(kind == LossKind::kDistance),
+                     double body_weight, torch::Device device)
+    : distance_(kind != LossKind::kSmoothL1),
       drifting_(metric.drifting),
       memory_(std::exp(-1 / (kDriftMemorySeconds * features.fps))),
       root_(metric.root.defined() ? metric.root.to(device) : metric.root) {
   const torch::Tensor members = torch::one_hot(torch::tensor(features.parts)).to(torch::kFloat);
   shares_ = (members / members.sum(0)).to(device);
+  weights_ = torch::where(torch::arange(members.size(1), device) == 0, body_weight, 1.0).to(torch::kFloat);
 }
 
 torch::Tensor FrameLoss::lengths(const torch::Tensor& errors) const {
-  return ((errors * errors).matmul(shares_) + kLeastSquare).sqrt().sum(-1);
+  return (((errors * errors).matmul(shares_) + kLeastSquare).sqrt() * weights_).sum(-1);
 }
 
 std::pair<torch::Tensor, torch::Tensor> FrameLoss::operator()(const torch::Tensor& decoded, const torch::Tensor& frames,

@@ -8,7 +8,9 @@ namespace kinetok::codec {
 /// The error of each decoded frame, as the key `loss` asks.
 class FrameLoss {
  public:
-  FrameLoss(LossKind kind, const nn::FeatureMetric& metric, const nn::FeatureShape& features, torch::Device device);
+  /// In a distance, the body counts by `body_weight`, and each part by 1.
+  FrameLoss(LossKind kind, const nn::FeatureMetric& metric, const nn::FeatureShape& features, double body_weight,
+            torch::Device device);
 
   /// For normalised [B, T, features], the sums over the frames that `mask` keeps: of their errors, and with
   /// `velocity` of the errors in the differences between them.
@@ -22,7 +24,8 @@ class FrameLoss {
   int64_t drifting_;
   double memory_;  // the share of drift that is left a frame later
   torch::Tensor root_;
-  torch::Tensor shares_;  // [features, parts]: takes the mean over each part
+  torch::Tensor shares_;   // [features, parts]: takes the mean over each part
+  torch::Tensor weights_;  // of each part
 };
 
 }  // namespace kinetok::codec

@@ -1,6 +1,7 @@
 #include "tasks/codec/options.h"
 
 #include "base/limits.h"
+#include "nn/architectures/options.h"
 #include "train/options.h"
 
 namespace kinetok::codec {
@@ -38,16 +39,29 @@ void AugmentOptions::declare(KeyList& list) {
   list.kind = KeyKind::kTraining;
   list.add("mirror", mirror, "swap left and right in half of the windows, if the rig is symmetric");
   list.add("mix", mix, "share of windows that are blended with another", {0, 1});
+  list.add("mix_minutes", mix_minutes, "mix falls as the data grows, to half with so many minutes of it; 0 for never");
+  list.add("speed_range", speed_range, "half of a skeleton's windows play faster or slower, by up to this share",
+           {0, 0.5});
   list.add("fit_windows", fit_windows, "windows that pca and the first codes are fitted to", {1, 1e9});
 }
 
 void LossOptions::declare(KeyList& list) {
   list.kind = KeyKind::kTraining;
-  list.add_choice("loss", kind, "smooth_l1, or distance for how far the body moves", {"smooth_l1", "distance"});
-  list.add("drift_weight", drift_weight, "in distance and pca: the weight of the root's path, against the pose",
+  list.add_choice("loss", kind, "smooth_l1; distance, for how far the body moves; or joints, for where each one goes",
+                  {"smooth_l1", "distance", "joints"});
+  list.add("loss_foot", foot_weight, "in joints: the weight of the ground speed of planted joints (foot skating)");
+  list.add("loss_speed", speed_weight, "in joints: the weight of each joint travelling as far as in the original");
+  list.add("drift_weight", drift_weight, "in distance, joints and pca: the weight of the root's path, against the pose",
            {1e-3, 1e3});
-  list.add("height_weight", height_weight, "in distance and pca: the weight of the root's height, against the pose",
-           {1e-3, 1e3});
+  list.add("height_weight", height_weight,
+           "in distance, joints and pca: the weight of the root's height, against the pose", {1e-3, 1e3});
+}
+
+void ResultOptions::declare(KeyList& list) {
+  list.kind = KeyKind::kTraining;
+  list.add_choice("best_by", best_by, "the best checkpoint has the least error; motion counts seams and jitter too",
+                  {"error", "motion"});
+  list.add("foot_lock", foot_lock, "the model holds a skeleton's planted feet still when it decodes");
 }
 
 CorpusOptions corpus_options(const Config& config) {
@@ -59,6 +73,8 @@ CorpusOptions corpus_options(const Config& config) {
   options.skip_bad = data.skip_bad;
   options.rig = clips.rig;
   options.rig.unit_mm = config.read<train::WindowOptions>().unit_mm;
+  // From a copy, so that these keys count as used only if the architecture reads them.
+  if (const auto steps = Config(config).read<nn::StepOptions>(); !steps.stride) options.rig.step_rate = steps.step_rate;
   options.frame_step = clips.frame_step();
   options.data_format = clips.data_format;
   options.key = clips.key;

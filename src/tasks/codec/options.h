@@ -27,12 +27,14 @@ struct AugmentOptions {
 
   bool mirror = false;
   double mix = 0;
+  double mix_minutes = 0;
+  double speed_range = 0;
   int64_t fit_windows = 24'000;
 
   void declare(KeyList& list);
 };
 
-enum class LossKind : uint8_t { kSmoothL1, kDistance };
+enum class LossKind : uint8_t { kSmoothL1, kDistance, kJoints };
 
 struct LossOptions {
   static constexpr const char* kTopic = "Loss and augmentation";
@@ -40,6 +42,20 @@ struct LossOptions {
   LossKind kind = LossKind::kSmoothL1;
   double drift_weight = 0.2;
   double height_weight = 0.7;
+  double foot_weight = 0;
+  double speed_weight = 0;
+
+  void declare(KeyList& list);
+};
+
+enum class BestBy : uint8_t { kError, kMotion };
+
+/// What becomes of the trained network.
+struct ResultOptions {
+  static constexpr const char* kTopic = "The model";
+
+  BestBy best_by = BestBy::kError;
+  bool foot_lock = false;
 
   void declare(KeyList& list);
 };

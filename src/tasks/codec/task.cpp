@@ -7,13 +7,17 @@
 #include "nn/tensors.h"
 #include "tasks/codec/feature_statistics.h"
 #include "tasks/codec/frame_loss.h"
+#include "tasks/codec/joint_loss.h"
 #include "tasks/codec/report.h"
+#include "tasks/codec/validation.h"
 
 namespace kinetok::codec {
 namespace {
 
 /// Longer validation clips are cut into pieces, which bounds memory.
 constexpr int64_t kLongestValidation = 4096;
+/// Beside the joints, the features keep twists, tips and the root's path right.
+constexpr double kFeaturesBesideJoints = 0.15;
 
 data::Sequences as_sequences(const std::vector<std::span<const float>>& runs, int64_t features, int64_t longest) {
   data::Sequences sequences;
@@ -31,6 +35,14 @@ nn::FeatureShape shape_of(const Features& features, const RigOptions& rig) {
 }
 
 int64_t whole_steps(int64_t frames, int64_t stride) { return (frames + stride - 1) / stride * stride; }
+
+std::optional<JointLoss> make_joint_loss(const data::FeatureSet& features, const WindowSource& source,
+                                         const LossOptions& options, torch::Device device) {
+  if (options.kind != LossKind::kJoints) return {};
+  const std::optional<JointView> view = features.representation.features->joints();
+  if (!view) return {};
+  return JointLoss(*view, features, source, options, device);
+}
 
 class CodecTask : public train::Task {
  public:
@@ -51,11 +63,15 @@ class CodecTask : public train::Task {
         network_(find_named(nn::architecture_types(), arch_).make(config, shape_)),
         stride_(network_.graph.stride()),
         levels_(std::ssize(network_.graph.levels)),
-        window_frames_(whole_steps((window_.max_seq_length + clips_.frame_step - 1) / clips_.frame_step, stride_)),
+        window_frames_(whole_steps(
+            std::max((window_.max_seq_length + clips_.frame_step - 1) / clips_.frame_step, network_.least_window),
+            stride_)),
         kmeans_vectors_(network_.quantizer.fit
                             ? 0
                             : levels_ * network_.quantizer.codes * config.read<nn::AveragingOptions>().kmeans_samples),
-        frame_loss_(loss_.kind, loss_.kind == LossKind::kDistance ? metric() : nn::FeatureMetric{}, shape_, device_),
+        joint_loss_(make_joint_loss(*features_, source_, loss_, device_)),
+        frame_loss_(loss_.kind, loss_.kind == LossKind::kSmoothL1 ? nn::FeatureMetric{} : metric(), shape_,
+                    joint_loss_ ? kFeaturesBesideJoints : 1, device_),
         sharding_{.rank = inputs.group.rank(), .world_size = inputs.group.size(), .pin_memory = device_.is_cuda()},
         windows_(as_sequences(features_->train, width_, std::numeric_limits<int32_t>::max()),
                  {.batch_size = loop_.samples(),
@@ -65,15 +81,18 @@ class CodecTask : public train::Task {
                   .endless = true,
                   .shift = true},
                  sharding_),
-        held_out_(as_sequences(features_->val, width_, kLongestValidation), sharding_),
+        validation_(config, *features_, network_,
+                    data::UnchunkedGenerator(as_sequences(features_->val, width_, kLongestValidation), sharding_),
+                    device_),
         mean_(nn::view_of(features_->mean, {width_}).to(device_)),
         scale_(nn::view_of(features_->scale, {width_}).to(device_)),
-        physical_(features_->representation.metric->distance_mm(Array<float>({1, width_}), Array<float>({1, width_}))
-                      .has_value()) {
-    if (config.read<AugmentOptions>().mirror && features_->representation.features->jacobian(features_->mean)) {
-      inputs.notes.info(source_.mirrors() ? "mirror: left and right are paired by their offsets"
-                                          : "mirror: off, as the rig or its motion is not symmetric");
-    }
+        locks_feet_(config.read<ResultOptions>().foot_lock &&
+                    features_->representation.layout_if<PoseLayout>() != nullptr) {
+    if (!source_.mirror_note().empty()) inputs.notes.info(source_.mirror_note());
+    const double step_rate = shape_.fps / static_cast<double>(stride_);
+    inputs.notes.info(concat("stride ", stride_, ": ", number_text(step_rate), " steps a second, and ",
+                             number_text(step_rate * static_cast<double>(levels_)), " tokens with ",
+                             count_text(levels_, "level"), "; windows of ", count_text(window_frames_, "frame")));
     if (earlier == nullptr && network_.fit) {
       const torch::NoGradGuard no_grad;
       network_.module->eval();
@@ -111,6 +130,7 @@ class CodecTask : public train::Task {
 
   std::vector<std::string> metric_names() const override {
     std::vector<std::string> names{"reconstruction", "velocity", "commitment"};
+    if (joint_loss_) names.insert(names.end(), {"foot_skating", "speed"});
     for (int64_t level = 1; level <= levels_; ++level) names.push_back(concat("perplexity_", level));
     return names;
   }
@@ -126,26 +146,34 @@ class CodecTask : public train::Task {
     const torch::Tensor real_frames = mask.sum();
     const int64_t pairs = frames.size(1) - 1;
     const bool moves = window_.loss_vel > 0 && pairs > 0;
-    auto [reconstruction, velocity] = frame_loss_(output.frames.to(torch::kFloat).contiguous(), frames, mask, moves);
-    reconstruction = reconstruction / real_frames;
+    const torch::Tensor decoded = output.frames.to(torch::kFloat).contiguous();
+    auto [reconstruction, velocity] = frame_loss_(decoded, frames, mask, moves);
     // Counted against frames, so that it adds up over ranks like the rest; without padding it is the mean over pairs.
-    if (moves) velocity = velocity / (real_frames * pairs / (pairs + 1));
-    return {reconstruction + window_.loss_vel * velocity + commit_ * output.commitment, real_frames,
-            torch::cat({torch::stack({reconstruction, velocity, output.commitment}).detach(), output.perplexity})};
+    const torch::Tensor real_pairs = real_frames * std::max<int64_t>(pairs, 1) / (pairs + 1);
+    std::vector<torch::Tensor> terms{reconstruction / real_frames, velocity / real_pairs, output.commitment};
+    std::vector<double> weights{1, window_.loss_vel, commit_};
+    if (joint_loss_) {
+      const JointLoss::Sums joints = (*joint_loss_)(decoded, frames, mask);
+      terms[0] = terms[0] + joints.position / real_frames;
+      terms[1] = terms[1] + joints.velocity / real_pairs;
+      terms.insert(terms.end(), {joints.foot / real_pairs, joints.speed / real_pairs});
+      weights.insert(weights.end(), {loss_.foot_weight, loss_.speed_weight});
+    }
+    torch::Tensor total = terms[0];
+    for (size_t i = 1; i < terms.size(); ++i) total = total + weights[i] * terms[i];
+    return {total, real_frames, torch::cat({torch::stack(terms).detach(), output.perplexity})};
   }
 
   std::map<std::string, double> validate(dist::Group& group) override {
-    std::map<std::string, double> result = validate_levels(group, {});
-    if (quantizer_.level_dropout == 0) return result;
-    // Such a model serves every rate, so its score is the geometric mean at all of its levels and at a quarter.
-    const auto few = validate_levels(group, torch::full({1, 1}, (levels_ + 3) / 4, device_));
-    result[score_name()] = std::sqrt(result[error_name()] * few.at(error_name()));
-    return result;
+    return validation_.run(group, [&](const torch::Tensor& decoded, const torch::Tensor& frames) {
+      const torch::Tensor mask = torch::ones({1, frames.size(1)}, frames.options());
+      torch::Tensor sum = frame_loss_(decoded, frames, mask, /*velocity=*/false).first;
+      if (joint_loss_) sum += (*joint_loss_)(decoded, frames, mask).position;
+      return sum.item<double>();
+    });
   }
 
-  std::string score_name() const override {
-    return error_name() + (quantizer_.level_dropout > 0 ? "_over_levels" : "");
-  }
+  std::string score_name() const override { return validation_.score_name(); }
 
   ModelFile describe() const override {
     ModelFile file = describe_graph(network_.graph);
@@ -155,6 +183,7 @@ class CodecTask : public train::Task {
                              {"arch", arch_},
                              {"features", width_},
                              {"representation", features_->representation.features->to_json()}});
+    if (locks_feet_) file.description["foot_lock"] = true;
     return file;
   }
 
@@ -172,33 +201,6 @@ class CodecTask : public train::Task {
   const nn::FeatureMetric& metric() {
     if (!metric_) metric_ = measure_metric(*features_, source_, loss_);
     return *metric_;
-  }
-
-  std::string error_name() const { return physical_ ? "error_mm" : "reconstruction"; }
-
-  std::map<std::string, double> validate_levels(dist::Group& group, const torch::Tensor& kept) {
-    double loss = 0;
-    double distance = 0;
-    for (int64_t i = 0; i < held_out_.size(); ++i) {
-      const data::Batch clip = held_out_[i];
-      const torch::Tensor frames = (clip.inputs.to(device_) - mean_) / scale_;
-      const int64_t length = frames.size(1);
-      const torch::Tensor order = torch::arange(whole_steps(length, stride_), device_).clamp_max(length - 1);
-      const torch::Tensor decoded =
-          network_.forward(frames.index_select(1, order), {}, kept).frames.slice(1, 0, length);
-      loss += frame_loss_(decoded, frames, clip.mask.to(device_), false).first.item<double>();
-      if (!physical_) continue;
-      distance += features_->representation.metric
-                      ->distance_mm(nn::to_array(clip.inputs[0]), nn::to_array(decoded[0] * scale_ + mean_))
-                      .value_or(0) *
-                  static_cast<double>(length);
-    }
-    const torch::Tensor sums = torch::tensor({loss, distance}, torch::device(device_).dtype(torch::kDouble));
-    group.sum(sums);
-    const torch::Tensor means = sums.cpu() / held_out_.num_frames();
-    std::map<std::string, double> result{{"reconstruction", means[0].item<double>()}};
-    if (physical_) result["error_mm"] = means[1].item<double>();
-    return result;
   }
 
   train::LoopOptions loop_;
@@ -219,14 +221,15 @@ class CodecTask : public train::Task {
   int64_t window_frames_;
   int64_t kmeans_vectors_;
   std::optional<nn::FeatureMetric> metric_;  // measured when first needed
+  std::optional<JointLoss> joint_loss_;
   FrameLoss frame_loss_;
   data::GeneratorOptions sharding_;
   data::ChunkedGenerator windows_;
-  data::UnchunkedGenerator held_out_;
+  Validation validation_;
   Array<float> correction_basis_;
   torch::Tensor mean_;
   torch::Tensor scale_;
-  bool physical_;
+  bool locks_feet_;
 };
 
 }  // namespace

@@ -15,14 +15,33 @@ constexpr float kFewFrames = 300;
 }  // namespace
 
 WindowSource::WindowSource(const data::FeatureSet& features, const AugmentOptions& options)
-    : features_(features), width_(features.representation.features->width()), mix_(options.mix) {
+    : features_(features),
+      width_(features.representation.features->width()),
+      mix_(options.mix),
+      speed_range_(features.representation.layout_if<PoseLayout>() != nullptr ? options.speed_range : 0) {
   for (const std::span<const float> run : features.train) ends_.push_back(frames() + std::ssize(run) / width_);
-  if (options.mirror) mirror_ = features.representation.features->mirror();
-  if (mirror_ && !mirror_is_plausible()) mirror_ = {};
+  const double minutes = static_cast<double>(frames()) / features.representation.features->fps() / 60;
+  if (options.mix_minutes > 0) mix_ *= options.mix_minutes / (options.mix_minutes + minutes);
+  if (options.mirror) choose_mirror();
+}
+
+void WindowSource::choose_mirror() {
+  const std::vector<FrameMirror> mirrors = features_.representation.features->mirrors(features_.mean);
+  const auto found = std::ranges::find_if(mirrors, [&](const FrameMirror& mirror) { return is_plausible(mirror); });
+  if (found != mirrors.end()) {
+    mirror_ = *found;
+    mirror_note_ = "mirror: left and right are paired by the rig's shape";
+  } else if (features_.representation.layout_if<PoseLayout>() == nullptr) {
+    mirror_note_ = "mirror: off, as only a skeleton has a known left and right";
+  } else if (mirrors.empty()) {
+    mirror_note_ = "mirror: off, as neither the rig's offsets nor its mean pose pair its left bones with its right";
+  } else {
+    mirror_note_ = "mirror: off, as the clips keep to one side, so that their mirror images are unlike any of them";
+  }
 }
 
 /// Offsets can be symmetric while the joints' own axes are not. The mean pose then mirrors to one far from the data.
-bool WindowSource::mirror_is_plausible() const {
+bool WindowSource::is_plausible(const FrameMirror& mirror) const {
   constexpr uint64_t kSamples = 512;
   std::vector<float> frame(width_);
   std::vector<float> mirrored(width_);
@@ -30,7 +49,7 @@ bool WindowSource::mirror_is_plausible() const {
   double spread = 0;
   for (uint64_t i = 0; i < kSamples; ++i) {
     draw(random_bits({i}), frame);
-    mirror_(frame, mirrored);
+    mirror(frame, mirrored);
     for (int64_t c = 0; c < width_; ++c) {
       shift[c] += (mirrored[c] - frame[c]) / features_.scale[c] / kSamples;
       spread += std::pow((frame[c] - features_.mean[c]) / features_.scale[c], 2) / kSamples;
@@ -50,7 +69,21 @@ void WindowSource::draw(uint64_t bits, std::span<float> window) const {
   }
 }
 
-void WindowSource::maybe_mirror(uint64_t bits, std::span<float> window) const {
+void WindowSource::draw_at_speed(uint64_t bits, float speed, std::span<float> window) const {
+  const int64_t length = std::ssize(window) / width_;
+  std::vector<float> source((static_cast<int64_t>(static_cast<float>(length) * speed) + 2) * width_);
+  draw(bits, source);
+  for (int64_t t = 0; t < length; ++t) {
+    const float time = static_cast<float>(t) * speed;
+    const float* before = &source[static_cast<int64_t>(time) * width_];
+    const float share = time - std::floor(time);
+    float* frame = &window[t * width_];
+    for (int64_t c = 0; c < width_; ++c) frame[c] = before[c] + share * (before[c + width_] - before[c]);
+    for (int64_t c = 0; c < PoseLayout::kRootFeatures - 1; ++c) frame[c] *= speed;  // the root's turn and move
+  }
+}
+
+void WindowSource::mirror_half(uint64_t bits, std::span<float> window) const {
   if (!mirror_ || bits % 2 == 0) return;
   std::vector<float> frame(width_);
   for (; !window.empty(); window = window.subspan(width_)) {
@@ -60,11 +93,15 @@ void WindowSource::maybe_mirror(uint64_t bits, std::span<float> window) const {
 }
 
 void WindowSource::augment(uint64_t bits, std::span<float> window) const {
-  maybe_mirror(random_bits({bits, 0}), window);
+  if (speed_range_ > 0 && random_bits({bits, 8}) % 2 == 0) {
+    const double speed = std::pow(1 + speed_range_, 2 * random_unit({bits, 9}) - 1);
+    draw_at_speed(random_bits({bits, 10}), static_cast<float>(speed), window);
+  }
+  mirror_half(random_bits({bits, 0}), window);
   if (random_unit({bits, 1}) >= mix_) return;
   std::vector<float> other(window.size());
   draw(random_bits({bits, 2}), other);
-  maybe_mirror(random_bits({bits, 3}), other);
+  mirror_half(random_bits({bits, 3}), other);
   // Some blends lead away from the other window, so that the data does not shrink towards its mean.
   const float share = random_unit({bits, 4}) - 0.5F;
   for (size_t i = 0; i < window.size(); ++i) window[i] += share * (other[i] - window[i]);

@@ -12,20 +12,26 @@ class WindowSource {
   WindowSource(const data::FeatureSet& features, const AugmentOptions& options);
 
   int64_t frames() const { return ends_.empty() ? 0 : ends_.back(); }
-  bool mirrors() const { return static_cast<bool>(mirror_); }
+  /// For the log: whether windows are mirrored, and if not, why. Empty if that was not asked for.
+  const std::string& mirror_note() const { return mirror_note_; }
 
   /// Fills whole frames, not normalised. Past the end of a short clip, its last frame repeats.
   void draw(uint64_t bits, std::span<float> window) const;
+  /// Mirrors the window for half of all `bits`, if windows are mirrored.
+  void mirror_half(uint64_t bits, std::span<float> window) const;
   void augment(uint64_t bits, std::span<float> window) const;
 
  private:
-  bool mirror_is_plausible() const;
-  void maybe_mirror(uint64_t bits, std::span<float> window) const;
+  void choose_mirror();
+  bool is_plausible(const FrameMirror& mirror) const;
+  void draw_at_speed(uint64_t bits, float speed, std::span<float> window) const;
 
   const data::FeatureSet& features_;
   int64_t width_;
   double mix_;
+  double speed_range_;
   FrameMirror mirror_;
+  std::string mirror_note_;
   std::vector<int64_t> ends_;  // of the runs, in frames
 };
 

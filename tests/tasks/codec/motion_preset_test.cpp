@@ -39,13 +39,40 @@ TEST_F(MotionPreset, StreamsWithinItsLatencyAndServesEveryRate) {
   train_preset("a", {"--total_iter=10"});
   const ModelInfo info = Model::load(folder / "a").info();
   EXPECT_EQ(info.arch, "strided");
-  EXPECT_LE(static_cast<double>(info.latency_frames + 1) / 30, 0.4);
+  EXPECT_LE(static_cast<double>(info.latency_frames + 1) / 30, 0.6);
   const Json result = evaluation("a");
   const Json& curve = result["curve"];
   EXPECT_LT(curve.back()["local_mean"].get<double>(), 0.6 * curve.front()["local_mean"].get<double>());
   EXPECT_EQ(curve.back()["local_mean"], result["tokens"]["local_mean"]);
   EXPECT_LT(result["tokens"]["global_mean"], result["tokens"]["global_p99"]);
   EXPECT_LE(evaluation("a", {"--max_error", "3"})["ktk"]["shell_max"], 3);
+}
+
+TEST_F(MotionPreset, OverlapHidesTheSeamsAndCostsHalfAStep) {
+  train_preset("with", {"--total_iter=1"});
+  train_preset("without", {"--total_iter=1", "--overlap=0"});
+  EXPECT_EQ(Model::load(folder / "with").info().latency_frames, 17);
+  EXPECT_EQ(Model::load(folder / "without").info().latency_frames, 11);
+  EXPECT_EQ(last("without").version, 1);
+  const auto seam = [&](const char* name) { return evaluation(name, {"--levels=4"})["tokens"]["seam"].get<double>(); };
+  EXPECT_LT(seam("with"), 0.6 * seam("without"));
+}
+
+TEST_F(MotionPreset, ARunOfTheFirstReleaseKeepsItsPreset) {
+  const fs::path old = fixture("released/v1/skeleton");
+  Words words{"train",           "--config=motion",  "--output_emb_width=8", "--depth=3",      "--code_dim=16",
+              "--stride=4",      "--hidden_width=8", "--decoder_blocks=1",   "--code_width=4", "--unit_mm=10",
+              "--total_iter=22", "--data_root",      old / "clip.bvh",       "--out_dir"};
+  fs::create_directory(folder / "old");
+  for (const char* name : {"args.json", kLastCheckpoint}) fs::copy(old / name, folder / "old" / name);
+  for (const Words& rest : {Words{folder / "old", "--resume"}, Words{folder / "old", "--resume", "--total_iter=24"},
+                            Words{folder / "new", "--resume_pth", old / "model.safetensors"}}) {
+    Words all = words;
+    all.insert(all.end(), rest.begin(), rest.end());
+    const Outcome outcome = run(all);
+    EXPECT_EQ(outcome.status, 0) << outcome.err;
+    EXPECT_EQ(Model::load(rest[0]).info().latency_frames, 3);
+  }
 }
 
 TEST_F(MotionPreset, ResumesExactlyAndTrainsAlikeOnTwoRanks) {

@@ -1,0 +1,147 @@
+#include "motion/foot_lock.h"
+
+#include <algorithm>
+
+#include "motion/two_bone_ik.h"
+
+namespace kinetok {
+namespace {
+
+// Lengths are in body heights, and speeds in those a second. Between the two of a pair, contact fades.
+constexpr double kFootHeight = 0.1;  // above the lowest joint of the usual pose
+constexpr double kShortestLeg = 0.15;
+constexpr std::array kContactHeight{0.05, 0.1};
+constexpr std::array kContactSpeed{0.16, 0.4};
+/// A foot that has been held back this far is really sliding, and is let go.
+constexpr std::array kLongestShift{0.015, 0.05};
+constexpr double kEaseSeconds = 0.02;
+/// A shift of the root leaves the pose as it is, so it may last longer than that of a foot.
+constexpr double kRootFadeSeconds = 0.6;
+constexpr double kFootFadeSeconds = 0.15;
+constexpr double kKneeDamping = 0.1;
+
+/// 1 below the range and 0 above it, with a smooth step between.
+double below(double value, const std::array<double, 2>& range) {
+  const double share = std::clamp((range[1] - value) / (range[1] - range[0]), 0.0, 1.0);
+  return share * share * (3 - 2 * share);
+}
+
+/// The share of something that fades in `seconds` that is left a frame later.
+double left_after(double seconds, double fps) { return std::exp(-1 / (seconds * fps)); }
+
+}  // namespace
+
+FootLock::FootLock(const PoseLayout& layout, const Body& body, std::span<const float> usual_frame)
+    : layout_(layout), skeleton_(body.skeleton), builder_(layout, body) {
+  const auto [unit_mm, up, root, mode] = layout.conventions;
+  const double height = layout.height_mm / unit_mm;
+  builder_.build(usual_frame, {}, pose_);
+  to_world(skeleton_, pose_);
+  const int end = subtree_end(skeleton_, root);
+  double lowest = HUGE_VAL;
+  for (int j = root; j < end; ++j) lowest = std::min(lowest, pose_[j].translation[up]);
+  const auto place = [&](size_t feature) { return pose_[layout.rotations[feature].joint].translation; };
+
+  for (int tip = root + 1; tip < end; ++tip) {
+    if (subtree_end(skeleton_, tip) != tip + 1 || pose_[tip].translation[up] > lowest + kFootHeight * height) continue;
+    std::vector<size_t> chain;  // the joints that turn, from the tip up
+    for (int j = tip; j != root; j = skeleton_[j].parent) {
+      const auto found = std::ranges::find(layout.rotations, j, &RotationFeature::joint);
+      if (found != layout.rotations.end()) chain.push_back(found - layout.rotations.begin());
+    }
+    // The thigh and the shin are the two bones in a row that drop furthest.
+    Leg leg{};
+    double most = std::pow(kShortestLeg * height / 2, 2);
+    for (size_t i = 0; i + 2 < chain.size(); ++i) {
+      const double shin = (place(chain[i + 1]) - place(chain[i]))[up];
+      const double drop = std::max(shin, 0.0) * (place(chain[i + 2]) - place(chain[i + 1]))[up];
+      if (drop <= most) continue;
+      most = drop;
+      leg.features = {chain[i + 2], chain[i + 1], chain[i]};
+    }
+    const auto same_hip = [&](const Leg& other) { return other.features[0] == leg.features[0]; };
+    if (leg.features[2] != 0 && std::ranges::none_of(legs_, same_hip)) legs_.push_back(leg);
+  }
+  if (legs_.size() < 2) legs_.clear();  // one limb on the ground is an arm's base, or the neck of a body upside down
+}
+
+void FootLock::apply(std::span<float> frame, RootPlace& root) {
+  if (legs_.empty()) return;
+  const int up = layout_.conventions.up_axis;
+  builder_.build(frame, root, pose_);
+  to_world(skeleton_, pose_);
+  double lowest = HUGE_VAL;
+  for (const Transform& joint : std::span(pose_).subspan(layout_.conventions.root_joint))
+    lowest = std::min(lowest, joint.translation[up]);
+  if (before_.empty()) {
+    for (Leg& leg : legs_) leg = {leg.features};
+    root_shift_ = {};
+    root_before_ = root;
+    std::swap(pose_, before_);
+    return;
+  }
+
+  // What the planted feet have in common is more often the root's error than the legs'.
+  Vec3 skate;
+  double contact = 0;
+  for (Leg& leg : legs_) {
+    find_contact(leg, lowest);
+    skate = skate + leg.skate;
+    contact += leg.contact;
+  }
+  const Vec3 shift = held(root_shift_, skate * (1 / std::max(contact, 1.0)), kRootFadeSeconds);
+  const Vec3 root_move = shift - std::exchange(root_shift_, shift);
+  for (Leg& leg : legs_) {
+    leg.shift = held(leg.shift, leg.skate + root_move * leg.contact, kFootFadeSeconds);
+    bend(leg, Quat::about(up, -root.heading), frame);
+  }
+  for (int axis = 0; axis < 2; ++axis) root.ground[axis] += shift[(up + 1 + axis) % 3] * layout_.conventions.unit_mm;
+  const RootStep step = step_between(std::exchange(root_before_, root), root);
+  frame[1] = static_cast<float>(step.move[0]);
+  frame[2] = static_cast<float>(step.move[1]);
+  std::swap(pose_, before_);
+}
+
+/// A foot is as planted as the most planted of its joints, so it can roll from heel to toe.
+void FootLock::find_contact(Leg& leg, double lowest) const {
+  const int up = layout_.conventions.up_axis;
+  const double height = layout_.height_mm / layout_.conventions.unit_mm;
+  const int ankle = joint_of(leg, 2);
+  Vec3 move;
+  double total = 0;
+  double contact = 0;
+  for (int j = ankle, end = subtree_end(skeleton_, ankle); j < end; ++j) {
+    const Vec3 own = pose_[j].translation - before_[j].translation;
+    const double planted = below((pose_[j].translation[up] - lowest) / height, kContactHeight) *
+                           below(norm(own) * layout_.fps / height, kContactSpeed);
+    move = move + own * planted;
+    total += planted;
+    contact = std::max(contact, planted);
+  }
+  move = total > 0 ? move * (1 / total) : Vec3{};
+  move[up] = 0;
+  leg.contact = std::min(contact, std::lerp(contact, leg.contact, left_after(kEaseSeconds, layout_.fps)));
+  leg.skate = move * leg.contact;
+}
+
+Vec3 FootLock::held(const Vec3& shift, const Vec3& skate, double seconds) const {
+  const double heights = norm(shift) * layout_.conventions.unit_mm / layout_.height_mm;
+  const double grip = dot(skate, shift) < 0 ? below(heights, kLongestShift) : 1;
+  return shift * left_after(seconds, layout_.fps) - skate * grip;
+}
+
+void FootLock::bend(const Leg& leg, const Quat& to_heading, std::span<float> frame) const {
+  const auto place = [&](size_t index) { return pose_[joint_of(leg, index)].translation; };
+  const auto [upper, lower] = TwoBoneIk{place(0), place(1), place(2), place(2) + leg.shift, kKneeDamping}.solve();
+  // The foot keeps its direction. Each joint's parent has turned with the bone before.
+  const std::array turns{Quat{}, upper, lower, Quat{}};
+  for (size_t i = 0; i < leg.features.size(); ++i) {
+    const RotationFeature& feature = layout_.rotations[leg.features[i]];
+    const Quat outer =
+        feature.from_heading ? to_heading : (turns[i] * pose_[skeleton_[feature.joint].parent].rotation).inverse();
+    put_rotation(feature, outer * turns[i + 1] * pose_[feature.joint].rotation,
+                 &frame[PoseLayout::kRootFeatures + 6 * leg.features[i]]);
+  }
+}
+
+}  // namespace kinetok
