@@ -3,7 +3,8 @@ set_target_properties(kinetok_commands PROPERTIES UNITY_BUILD ON)
 kinetok_configure(kinetok_commands)
 target_compile_definitions(kinetok_commands PRIVATE
   KINETOK_VERSION="${PROJECT_VERSION}" KINETOK_LIBTORCH="${kinetok_libtorch}")
-target_link_libraries(kinetok_commands PUBLIC kinetok_report kinetok_scene_files PRIVATE CLI11::CLI11)
+target_link_libraries(kinetok_commands
+  PUBLIC kinetok_report kinetok_scene_files kinetok_lift_files PRIVATE CLI11::CLI11)
 
 add_executable(kinetok main.cpp)
 kinetok_configure(kinetok)

@@ -2,17 +2,21 @@
 #include <iostream>
 
 #include "base/hash.h"
+#include "clips/warning_log.h"
 #include "codec/open.h"
 #include "commands.h"
 #include "jobs/decode_files.h"
 #include "jobs/encode_files.h"
 #include "jobs/export_model.h"
+#include "jobs/manifest.h"
 #include "jobs/plan.h"
+#include "jobs/run_splits.h"
 #include "report/clip_page.h"
 #include "report/evaluate.h"
 #include "report/inspect.h"
 #include "report/page.h"
 #include "report/table.h"
+#include "tasks/lift/summary.h"
 
 namespace kinetok {
 namespace {
@@ -38,13 +42,23 @@ struct Arguments {
   std::optional<bool> foot_lock;
   bool skip_bad = false;
   bool json = false;
+  bool force = false;
+  const CLI::App* app = nullptr;
 
   OpenOptions open() const {
     const Weights named = weights == "ema" ? Weights::kEma : Weights::kLive;
     return {weights.empty() ? Weights::kBest : named, stats, unit_mm.value_or(0), foot_lock};
   }
   std::vector<fs::path> input_paths() const { return {inputs.begin(), inputs.end()}; }
-  Request request() const { return {input_paths(), output, format}; }
+  Request request() const { return {input_paths(), output, format, {.warn = notes_on_stderr().warn}}; }
+
+  /// Warns of those of `flags` that were given.
+  void no_effect(std::initializer_list<const char*> flags, std::string_view why) const {
+    for (const char* flag : flags) {
+      const CLI::Option* option = app->get_subcommands().front()->get_option_no_throw(flag);
+      if (option != nullptr && option->count() > 0) notes_on_stderr().warn(concat(flag, " has no effect: ", why));
+    }
+  }
 };
 
 /// Runs `command` of the model's own task, unless it is a tokenizer of clips. Returns whether it did.
@@ -54,6 +68,10 @@ bool hand_to_task(const Arguments& arguments, const std::map<std::string, TaskCo
   if (task == "codec") return false;
   if (tasks.empty()) throw NeedsTorch{};
   if (!tasks.contains(task)) fail(arguments.model, ": the model is for ", quote(task), "; use a newer kinetok");
+  arguments.no_effect({"--levels", "--beam", "--max_error", "--root_rate", "--key", "--unit_mm", "--skeleton",
+                       "--stats", "--foot_lock"},
+                      concat("it is for tokenizers of clips, and this is a ", task, " model"));
+  if (!arguments.output.empty()) check_export(arguments.model, arguments.output, {}, arguments.force);
   (tasks.at(task).*command)({arguments.model, arguments.input_paths(), arguments.output, arguments.open().weights,
                              arguments.device, arguments.threads, arguments.skip_bad, arguments.json, arguments.split,
                              arguments.report});
@@ -67,6 +85,14 @@ struct Session {
     if (arguments.device != "cpu" && !program.make_device_engine) throw NeedsTorch{};
     engine = arguments.device == "cpu" ? make_cpu_engine(tokenizer.model, arguments.chunk)
                                        : program.make_device_engine(tokenizer.model, arguments.device);
+    if (arguments.device != "cpu") arguments.no_effect({"--chunk"}, "only the CPU's encoder is fed in chunks");
+    if (tokenizer.representation.layout_if<ArrayLayout>() == nullptr && !arguments.encode.normalized &&
+        tokenizer.representation.source.extension != ".npz")
+      arguments.no_effect({"--key"}, "the model reads no .npz files");
+    if (arguments.encode.max_error > 0)
+      arguments.no_effect({"--root_rate"}, "--max_error corrects the root with the rest");
+    if (tokenizer.representation.layout_if<PoseLayout>() == nullptr)
+      arguments.no_effect({"--root_rate"}, "only a skeleton has a root");
   }
   Workers workers() const { return {tokenizer, *engine, threads}; }
 
@@ -78,9 +104,10 @@ struct Session {
 /// Prints warnings and errors. Throws if a job failed, unless others did not and the user allows it.
 void report_jobs(std::span<const Job> jobs, bool skip_bad) {
   int64_t failed = 0;
+  WarningLog warnings;
+  for (const Job& job : jobs) warnings.add(job.input.path, job.warnings);
+  for (const std::string& line : warnings.lines()) notes_on_stderr().warn(line);
   for (const Job& job : jobs) {
-    for (const Warning& warning : job.warnings)
-      std::cerr << concat("warning: ", job.input.path, ": ", warning.text, "\n");
     if (job.error.empty()) continue;
     if (jobs.size() == 1) fail(job.error);
     std::cerr << concat(skip_bad ? "warning: skipped " : "error: ", job.error, "\n");
@@ -91,25 +118,25 @@ void report_jobs(std::span<const Job> jobs, bool skip_bad) {
     fail(failed, " of ", jobs.size(), " files failed, and the others are done; --skip_bad accepts that");
 }
 
-void finish(const Arguments& arguments, const Tokenizer& tokenizer, const Plan& plan) {
-  const std::vector<Job>& jobs = plan.jobs;
-  const fs::path output = written_path(arguments.output);
-  if (plan.mirrored) write_manifest(tokenizer, jobs, arguments.output);
-
-  Totals total;
-  int64_t done = 0;
-  for (const Job& job : jobs) {
-    if (!job.error.empty()) continue;
-    ++done;
-    total.frames += job.totals.frames;
-    total.bytes += job.totals.bytes;
+void finish(const Arguments& arguments, const Tokenizer& tokenizer, const Plan& plan, bool decoded) {
+  if (plan.mirrored) write_manifest(tokenizer, plan.jobs, arguments.output, decoded);
+  std::vector<Written> files;
+  for (const Job& job : plan.jobs) files.insert(files.end(), job.written.begin(), job.written.end());
+  Written total;
+  for (const Written& file : files) {
+    total.frames += file.frames;
+    total.bytes += file.bytes;
   }
-  if (done > 0) {
-    std::cout << concat(output, ": ", count_text(done, "clip"), ", ", count_text(total.frames, "frame"));
-    if (total.bytes > 0) std::cout << concat(", ", total.bytes, " bytes");
-    std::cout << '\n' << std::flush;
+  if (!files.empty()) {
+    std::string where = written_path(arguments.output).string();
+    if (!plan.mirrored && files.front().path != plan.jobs.front().output)  // the items of a batch
+      where = concat(written_path(files.front().path),
+                     files.size() > 1 ? concat(" to ", written_path(files.back().path)) : "");
+    std::cout << concat(where, ": ", count_text(std::ssize(files), "clip"), ", ", count_text(total.frames, "frame"),
+                        total.bytes > 0 ? concat(", ", total.bytes, " bytes") : "", "\n")
+              << std::flush;
   }
-  report_jobs(jobs, arguments.skip_bad);
+  report_jobs(plan.jobs, arguments.skip_bad);
 }
 
 void encode(const Arguments& arguments, const Session& session) {
@@ -117,16 +144,28 @@ void encode(const Arguments& arguments, const Session& session) {
   const bool normalized = arguments.encode.normalized;
   std::cerr << concat("applying: ", normalized ? "nothing (--normalized)" : tokenizer.preprocessing(), "\n");
   Plan plan = plan_encoding(tokenizer.representation.source, arguments.request(), normalized);
-  encode_files(session.workers(), plan.jobs, arguments.encode);
-  finish(arguments, tokenizer, plan);
+  if (extension_of(plan.jobs.front().output) == ".npy")
+    arguments.no_effect({"--root_rate"}, "bare tokens have no root track");
+  if (arguments.encode.max_error == 0) arguments.no_effect({"--unit_mm"}, "it is the unit of --max_error");
+  if (plan.mirrored) {
+    std::vector<FoundFile*> files(plan.jobs.size());
+    std::ranges::transform(plan.jobs, files.begin(), [](Job& job) { return &job.input; });
+    apply_run_splits(arguments.model, files);
+  }
+  EncodeOptions options = arguments.encode;
+  options.force = arguments.force;
+  encode_files(session.workers(), plan.jobs, options);
+  finish(arguments, tokenizer, plan, /*decoded=*/false);
 }
 
 void decode(const Arguments& arguments, const Session& session) {
   DecodeOptions options = arguments.decode;
   options.skeleton = arguments.skeleton;
+  options.force = arguments.force;
+  if (options.normalized) arguments.no_effect({"--skeleton", "--foot_lock"}, "--normalized writes feature frames");
   Plan plan = plan_decoding(session.tokenizer.representation.source, arguments.request(), options.normalized);
   decode_files(session.workers(), plan.jobs, options);
-  finish(arguments, session.tokenizer, plan);
+  finish(arguments, session.tokenizer, plan, /*decoded=*/true);
 }
 
 void eval(const Arguments& arguments, Session& session) {
@@ -134,11 +173,9 @@ void eval(const Arguments& arguments, Session& session) {
   if (!arguments.skeleton.empty())
     representation =
         representation_from_json(representation.features->to_json(), {arguments.unit_mm, arguments.skeleton});
-  std::vector<FoundFile> files =
-      find_files(arguments.input_paths(), representation.source.extensions, representation.source.data_format);
-  if (!arguments.split.empty())
-    std::erase_if(files, [&](const FoundFile& file) { return file.split != arguments.split; });
-  if (files.empty()) fail("no input belongs to the split ", quote(arguments.split));
+  std::vector<FoundFile> files = find_files(arguments.input_paths(), representation.source.extensions,
+                                            representation.source.data_format, arguments.request().notes);
+  if (!arguments.split.empty()) keep_split(arguments.model, arguments.split, files);
   std::vector<Job> jobs = make_jobs(std::move(files));
   if (Json result = evaluate(session.workers(), jobs, arguments.encode); !result.is_null()) {
     // A checkpoint is larger than the model that it exports.
@@ -153,10 +190,12 @@ void eval(const Arguments& arguments, Session& session) {
 }
 
 void describe(const Arguments& arguments) {
-  const Json result = inspect(arguments.model, {.rig = {.unit_mm = arguments.unit_mm},
-                                                .data_format = arguments.data_format,
-                                                .key = arguments.encode.key,
-                                                .stats = arguments.stats});
+  Json result = lift::describe_keypoints(arguments.model);
+  if (result.is_null())
+    result = inspect(arguments.model, {.rig = {.unit_mm = arguments.unit_mm},
+                                       .data_format = arguments.data_format,
+                                       .key = arguments.encode.key,
+                                       .stats = arguments.stats});
   std::cout << (arguments.json ? json_text(result, 2) + "\n" : fields_text(result)) << std::flush;
   const Json problems = result.value("problems", Json::array());
   if (problems.empty() || (arguments.skip_bad && result["clips"] > 0)) return;
@@ -165,7 +204,7 @@ void describe(const Arguments& arguments) {
 }
 
 std::vector<std::string> clip_format_names() {
-  std::vector<std::string> names = clip_extensions();
+  std::vector<std::string> names = written_extensions();
   for (std::string& name : names) name.erase(0, 1);
   return names;
 }
@@ -176,6 +215,10 @@ void add_key_flag(CLI::App& command, Arguments& arguments) {
 
 void add_unit_flag(CLI::App& command, Arguments& arguments, const char* description) {
   command.add_option("--unit_mm,--unit-mm", arguments.unit_mm, description)->check(CLI::Range(1e-9, 1e9));
+}
+
+void add_force_flag(CLI::App& command, Arguments& arguments) {
+  command.add_flag("--force", arguments.force, "Replace an input, an original clip, a checkpoint or a read-only file");
 }
 
 void add_stats_flag(CLI::App& command, Arguments& arguments) {
@@ -230,17 +273,18 @@ void add_rate_flags(CLI::App& command, EncodeOptions& options) {
 }  // namespace
 
 void add_model_commands(CLI::App& app, const Program& program, const std::map<std::string, TaskCommands>& tasks) {
-  const auto arguments = std::make_shared<Arguments>();
+  const auto arguments = std::make_shared<Arguments>(Arguments{.app = &app});
 
   CLI::App* command = app.add_subcommand("export", "Write the model of a checkpoint or run as one file");
   command->add_option("source", arguments->model, "A checkpoint, a run folder, a model or a PyTorch .pth")->required();
   command->add_option("-o,--output", arguments->output, "MODEL.safetensors, MODEL.pth, or a mask model's .npz")
       ->required();
   add_open_flags(*command, *arguments);
+  add_force_flag(*command, *arguments);
   command->footer("Example: kinetok export run -o model.safetensors");
   command->callback([arguments, &tasks] {
     if (hand_to_task(*arguments, tasks, &TaskCommands::export_model)) return;
-    const uint64_t hash = export_model(arguments->model, arguments->output, arguments->open());
+    const uint64_t hash = export_model(arguments->model, arguments->output, arguments->open(), arguments->force);
     std::cout << concat(arguments->output, ": model ", hash_text(hash), "\n");
   });
 
@@ -255,6 +299,7 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
   command->add_option("--chunk", arguments->chunk, "Feed the encoder so many frames at a time")
       ->check(CLI::Range(1, 1 << 30));
   command->add_flag("--normalized", arguments->encode.normalized, "Inputs are feature frames in the network's units");
+  add_force_flag(*command, *arguments);
   command->footer("Example: kinetok encode -m model.safetensors clips -o tokens --format npy");
 
   command = add_command_with_model(app, "decode", "Turn tokens into clips", ".ktk or .npy files, or folders of them",
@@ -267,13 +312,19 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
   command->add_option("--frames", arguments->decode.frames, "Keep only the first so many frames")
       ->check(CLI::Range(1, 1 << 30));
   command->add_flag("--normalized", arguments->decode.normalized, "Write feature frames in the network's units");
+  command->add_flag("--flat", arguments->decode.flat, "Tokens lie step after step along the last axis");
+  command
+      ->add_option("--levels", arguments->decode.levels, "With --flat, the tokens in a step; else how many to decode")
+      ->check(CLI::Range(1, 1 << 20));
+  add_force_flag(*command, *arguments);
   command->footer("Example: kinetok decode -m model.safetensors walk.ktk -o walk.bvh");
 
   command = add_command_with_model(app, "eval", "Measure error and size on clips", "Clips, or folders of them",
                                    arguments, program, eval);
   add_rate_flags(*command, arguments->encode);
   add_foot_lock_flag(*command, *arguments);
-  command->add_option("--split", arguments->split, "Only the clips of this split: train, val or test");
+  command->add_option("--split", arguments->split, "Only the clips of this split")
+      ->check(CLI::IsMember({"train", "val", "test"}));
   add_key_flag(*command, *arguments);
   add_unit_flag(*command, *arguments, "Millimetres per file unit in the errors (default: the model's)");
   command->add_option("--skeleton", arguments->skeleton, "A BVH skeleton, for AMASS-style errors in millimetres");

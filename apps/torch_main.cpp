@@ -40,6 +40,15 @@ void run_train(const Arguments& arguments, const Json& flags) {
     std::cout << outcome << '\n';
 }
 
+/// With the values of the preset that the rest of the command line would run.
+std::string train_help(const CLI::App& command) {
+  const Config config = train::default_config(task_types());
+  const CLI::results_t& named = command.get_option("--config")->results();
+  const std::string preset =
+      named.empty() ? train::implied_preset(task_types(), config.parse_flags(command.remaining())) : named.back();
+  return config.help(preset.empty() ? "motion" : preset) + "\nExample: kinetok train --data_root clips --out_dir run";
+}
+
 std::map<std::string, TaskCommands> add_torch_commands(CLI::App& app, Arguments& arguments) {
   const auto add = [&](const std::string& name, const std::string& footer,
                        const std::function<void(const Json&)>& run) {
@@ -53,9 +62,8 @@ std::map<std::string, TaskCommands> add_torch_commands(CLI::App& app, Arguments&
                           [&](const Json& flags) { std::cout << run_demo(arguments.demo_folder, flags); });
   command->add_option("--out_dir,--out-dir", arguments.demo_folder, "A new folder")->capture_default_str();
 
-  command = add("train",
-                train::default_config(task_types()).help() + "\nExample: kinetok train --data_root clips --out_dir run",
-                [&](const Json& flags) { run_train(arguments, flags); });
+  command = add("train", "", [&](const Json& flags) { run_train(arguments, flags); });
+  command->footer([command] { return train_help(*command); });
   command->add_option("--config", arguments.config, "An args.json file or a preset (default: the data chooses)");
   command->add_flag("--resume", arguments.resume, "Continue the run in --out_dir, if there is one");
   command->add_option("--nproc", arguments.ranks, "Ranks to start on this machine")->check(CLI::Range(1, 1024));

@@ -54,6 +54,16 @@ nb::list to_texts(const std::vector<std::string>& texts) {
   return list;
 }
 
+/// Runs `work`, which decodes with `options`, and returns its warnings.
+template <class Work>
+nb::list decoding(DecodeOptions& options, const Work& work) {
+  std::vector<std::string> warnings;
+  options.warnings = &warnings;
+  without_gil(work);
+  options.warnings = nullptr;
+  return to_texts(warnings);
+}
+
 /// Without the GIL, two threads could be in one stream at once.
 template <class Stream>
 struct Guarded {
@@ -100,8 +110,9 @@ void bind_options(nb::module_& module) {
       .def_rw("normalized", &EncodeOptions::normalized)
       .def_rw("key", &EncodeOptions::key)
       .def_rw("beam", &EncodeOptions::beam)
-      .def_rw("max_error", &EncodeOptions::max_error);
-  nb::class_<DecodeOptions>(module, "DecodeOptions").def(nb::init<Path, int64_t, bool, bool>());
+      .def_rw("max_error", &EncodeOptions::max_error)
+      .def_rw("force", &EncodeOptions::force);
+  nb::class_<DecodeOptions>(module, "DecodeOptions").def(nb::init<Path, int64_t, bool, bool, bool, int64_t, bool>());
   nb::class_<StreamOptions>(module, "StreamOptions").def(nb::init<int64_t, int, bool, int64_t>());
   nb::class_<PoseStreamOptions>(module, "PoseStreamOptions").def(nb::init<int64_t, double, Path>());
 }
@@ -146,17 +157,18 @@ void bind_codec(nb::module_& module) {
              return to_texts(without_gil([&] { return codec.encode(clip, output, options); }));
            })
       .def("decode_array",
-           [](const Codec& codec, const Input<int32_t>& tokens, const DecodeOptions& options) {
-             return to_numpy(without_gil([&] { return codec.decode_array(copy_of(tokens), options); }));
+           [](const Codec& codec, const Input<int32_t>& tokens, DecodeOptions options) {
+             Array<float> frames;
+             const nb::list lines = decoding(options, [&] { frames = codec.decode_array(copy_of(tokens), options); });
+             return nb::make_tuple(to_numpy(std::move(frames)), lines);
            })
-      .def(
-          "decode_tokens",
-          [](const Codec& codec, const Input<int32_t>& tokens, const Path& output, const DecodeOptions& options) {
-            codec.decode(copy_of(tokens), output, options);
-          },
-          released)
-      .def("decode_file", nb::overload_cast<const Path&, const Path&, const DecodeOptions&>(&Codec::decode, nb::const_),
-           released);
+      .def("decode_tokens",
+           [](const Codec& codec, const Input<int32_t>& tokens, const Path& output, DecodeOptions options) {
+             return decoding(options, [&] { codec.decode(copy_of(tokens), output, options); });
+           })
+      .def("decode_file", [](const Codec& codec, const Path& tokens, const Path& output, DecodeOptions options) {
+        return decoding(options, [&] { codec.decode(tokens, output, options); });
+      });
 }
 
 void bind_error(nb::module_& module) {

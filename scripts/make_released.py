@@ -22,7 +22,11 @@ STRIDED = f"{SMALL} --stride 4 --hidden_width 8 --decoder_blocks 1 --code_width 
 # A folder, its clip, and its training flags. Between them they use each operation and search.
 CODECS = [
     ("skeleton", "clip.bvh", f"--config motion {STRIDED} --unit_mm 10"),
-    ("lapped", "clip.bvh", f"--config motion_lm {SMALL} --hidden_width 8 --step_width 8 --fit_windows 256 --unit_mm 10"),
+    (
+        "lapped",
+        "clip.bvh",
+        f"--config motion_lm {SMALL} --hidden_width 8 --step_width 8 --fit_windows 256 --unit_mm 10",
+    ),
     ("array", "clip.npy", f"--config temporal_vertex {SMALL}"),
     ("points", "clip.npy", f"--config motion {STRIDED} --quantizer cosine --encoder_blocks 1"),
     ("amass", "clip.npz", f"--config motion {STRIDED} --quantizer dot --groups 2"),
@@ -110,6 +114,16 @@ def main() -> None:
         for file, bound in files.items():
             run(name, f"encode -m model.safetensors {clip} -o {file}.ktk {bound}")
             run(name, f"decode -m model.safetensors {file}.ktk -o {file}.npy")
+
+    # The same clip under other names needs the section for a clip's own form.
+    (root / "skeleton/prefixed.bvh").write_text(bvh_text().replace("JOINT ", "JOINT rig:"))
+    run("skeleton", "encode -m model.safetensors prefixed.bvh -o form.ktk")
+    run("skeleton", "decode -m model.safetensors form.ktk -o form.npy")
+    (root / "skeleton/prefixed.bvh").unlink()
+    np.save(root / "array/long.npy", waves(6, 8200) / 100)
+    run("array", "encode -m model.safetensors long.npy -o pieces.ktk --max_error 0.01")
+    run("array", f"decode -m model.safetensors pieces.ktk -o pieces.npy --frames {FRAMES}")
+    (root / "array/long.npy").unlink()
 
     train("lift", "clip.npz", LIFT)
     run("lift", "export net_last.safetensors -o model.safetensors")

@@ -158,7 +158,9 @@ def pickled_data_set() -> None:
         "keypoints_symmetry": [[1], [2]],
         "video_metadata": {"S1": {"w": np.int64(200), "h": 100}},
     }
-    np.savez_compressed(TESTS / "tasks" / "lift" / "fixtures" / "data_2d_made_gt.npz", positions_2d=flat, metadata=metadata)
+    np.savez_compressed(
+        TESTS / "tasks" / "lift" / "fixtures" / "data_2d_made_gt.npz", positions_2d=flat, metadata=metadata
+    )
     np.savez_compressed(TESTS / "tasks" / "lift" / "fixtures" / "data_3d_made.npz", positions_3d=deep)
 
 

@@ -12,12 +12,12 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-SHORT = "--config motion --total_iter 300"
+SHORT = "--config motion_v1 --total_iter 300"
 # A name, the flags of its run, and the flags of its evaluation.
 ROWS = [
-    ("`motion`", "--config motion", ""),
-    ("`motion`, `--beam 8`", "--config motion", "--beam 8"),
-    ("`motion`, 400 steps", SHORT, ""),
+    ("`motion_v1`", "--config motion_v1", ""),
+    ("`motion_v1`, `--beam 8`", "--config motion_v1", "--beam 8"),
+    ("`motion_v1`, 400 steps", SHORT, ""),
     ("... `quantizer dot`", f"{SHORT} --quantizer dot", ""),
     ("... `quantizer cosine`", f"{SHORT} --quantizer cosine", ""),
     ("... `quantizer lfq`", f"{SHORT} --quantizer lfq", ""),
@@ -61,7 +61,7 @@ def main() -> None:
 
     print("\n| `--max_error` | largest error | global mean | bit/s |\n|---|---|---|---|")
     for bound in BOUNDS_MM:
-        ktk = evaluate(ROWS[0][1], f"--max_error {bound}")["ktk"]
+        ktk = evaluate("--config motion", f"--max_error {bound}")["ktk"]
         print(f"| {bound} | {ktk['shell_max']:.2f} | {ktk['global_mean']:.2f} | {ktk['motion_bits_per_second']:,.0f} |")
 
 

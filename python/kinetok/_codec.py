@@ -108,14 +108,18 @@ class Codec:
         normalized: bool = False,
         positions: bool = False,
         skeleton: StrPath | None = None,
+        flat: bool = False,
+        levels: int = 0,
     ) -> Frames:
         """Tokens [steps, levels] to the array that `encode` takes, cut to `frames` unless that is 0.
 
         For a model trained on BVH, `positions` gives [frames, joints, 3] instead of poses, and `skeleton` names a clip
-        whose bone offsets and channel order to use.
+        whose bone offsets and channel order to use. With `flat`, steps of `levels` tokens lie along one axis.
         """
-        options = _core.DecodeOptions(existing(skeleton), frames, normalized, positions)
-        return self._native.decode_array(as_tokens(tokens), options)
+        options = _core.DecodeOptions(existing(skeleton), frames, normalized, positions, flat, levels, False)
+        clip, lines = self._native.decode_array(as_tokens(tokens), options)
+        _warn("the tokens", lines)
+        return clip
 
     def encode_batch(
         self,
@@ -143,10 +147,13 @@ class Codec:
         positions: bool = False,
         threads: int = 0,
     ) -> tuple[Frames, Lengths]:
-        """[items, steps, levels] to clips [items, frames, ...], padded with zeros, and each item's frames."""
-        options = _core.DecodeOptions("", 0, normalized, positions)
+        """[items, steps, levels] to clips [items, frames, ...], padded with zeros, and each item's frames.
+
+        Steps of -1 at an item's end are padding, so `lengths` is needed only for other padding.
+        """
+        options = _core.DecodeOptions("", 0, normalized, positions, False, 0, False)
         done = for_each_item(lambda item: self._native.decode_array(as_tokens(item), options), tokens, lengths, threads)
-        return padded(done, 0)
+        return padded([clip for clip, _ in done], 0)
 
     def encode_file(
         self,
@@ -159,10 +166,11 @@ class Codec:
         key: str = "",
         max_error: float = 0,
         root_rate: float | None = None,
+        force: bool = False,
     ) -> None:
         """Write a clip's file as `.ktk` or `.npy`, as `kinetok encode` does with the flags of these names."""
         options = _encode_options(levels, beam, normalized, key)
-        options.max_error = max_error
+        options.max_error, options.force = max_error, force
         if root_rate is not None:
             options.root_rate = root_rate
         _warn(os.fspath(clip), self._native.encode_file(existing(clip), output, options))
@@ -175,13 +183,16 @@ class Codec:
         frames: int = 0,
         normalized: bool = False,
         skeleton: StrPath | None = None,
+        flat: bool = False,
+        levels: int = 0,
+        force: bool = False,
     ) -> None:
         """Write tokens, or a `.ktk` or `.npy` file of them, as the clip `output`, as `kinetok decode` does."""
-        options = _core.DecodeOptions(existing(skeleton), frames, normalized, False)
+        options = _core.DecodeOptions(existing(skeleton), frames, normalized, False, flat, levels, force)
         if isinstance(tokens, str | os.PathLike):
-            self._native.decode_file(existing(tokens), output, options)
+            _warn(os.fspath(tokens), self._native.decode_file(existing(tokens), output, options))
         else:
-            self._native.decode_tokens(as_tokens(tokens), output, options)
+            _warn("the tokens", self._native.decode_tokens(as_tokens(tokens), output, options))
 
 
 def load(

@@ -36,6 +36,19 @@ void make_folder(const fs::path& path) {
   if (error) fail_with_errno(path, "make the folder", error.value());
 }
 
+void check_writable_folder(const fs::path& path) {
+  std::error_code ignored;
+  fs::path existing = fs::absolute(path, ignored);
+  while (!fs::exists(existing, ignored) && existing.has_relative_path()) existing = existing.parent_path();
+  if (!fs::is_directory(existing, ignored)) fail_with_errno(path, "make the folder", ENOTDIR);
+  if (access(existing.c_str(), W_OK | X_OK) != 0) fail_with_errno(path, "write");
+}
+
+fs::path resolved(const fs::path& path) {
+  std::error_code ignored;
+  return fs::weakly_canonical(fs::absolute(path, ignored), ignored);
+}
+
 std::vector<std::string> visible_names(const fs::path& folder) {
   std::vector<std::string> names;
   std::error_code error;
@@ -62,6 +75,10 @@ MappedFile::MappedFile(const fs::path& path) {
   close(descriptor);
   if (!regular) fail(path, ": expected a file, found ", S_ISDIR(status.st_mode) ? "a folder" : "a pipe or device");
   if (address_ == MAP_FAILED) fail_with_errno(path, "read", code);
+  if (bytes().starts_with("version https://git-lfs.")) {
+    munmap(address_, size_);
+    fail(path, ": it is a Git LFS pointer, and not the file itself; run git lfs pull");
+  }
 }
 
 MappedFile::~MappedFile() {
@@ -115,6 +132,7 @@ void write_file(const fs::path& path, std::string_view bytes) {
 }
 
 FileLock::FileLock(const fs::path& path) : descriptor_(open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0666)) {
+  if (descriptor_ < 0 && errno == EISDIR) descriptor_ = open(path.c_str(), O_RDONLY | O_CLOEXEC);
   if (descriptor_ < 0) fail_with_errno(path, "write");
 }
 

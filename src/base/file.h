@@ -15,6 +15,12 @@ std::string extension_of(const fs::path& path);
 /// Makes a folder and its parents, if they are missing.
 void make_folder(const fs::path& path);
 
+/// Throws unless the folder could be made and written in. It changes nothing.
+void check_writable_folder(const fs::path& path);
+
+/// Absolute and without links, as far as it exists. Two names of one file give the same.
+fs::path resolved(const fs::path& path);
+
 /// A folder's entries in natural order, without the hidden ones.
 std::vector<std::string> visible_names(const fs::path& folder);
 
@@ -43,6 +49,7 @@ class AtomicFile {
 
   void write(std::string_view bytes);
   void commit();
+  const fs::path& temporary() const { return temporary_; }
 
   /// Removes what killed writers of `path` left behind. The caller must be its only writer.
   static void remove_leftovers(const fs::path& path);
@@ -55,7 +62,8 @@ class AtomicFile {
 
 void write_file(const fs::path& path, std::string_view bytes);
 
-/// An exclusive advisory lock on a file, which is made if it is missing. It ends with the object or the process.
+/// An exclusive advisory lock on a folder, or on a file, which is made if it is missing. It ends with the object or the
+/// process.
 class FileLock {
  public:
   explicit FileLock(const fs::path& path);

@@ -1,9 +1,12 @@
 #include "base/json.h"
 
+#include <charconv>
 #include "base/limits.h"
 
 namespace kinetok {
 namespace {
+
+constexpr std::string_view kBytesPrefix = "bytes:";
 
 /// Copying and printing a value recurse, so depth is checked before one is built.
 class DepthCheck : public nlohmann::json_sax<Json> {
@@ -56,6 +59,31 @@ int64_t json_integer(const Json& object, const std::string& key, int64_t least, 
     fail(quote(key), " is ", quote(json_text(value)), "; expected a whole number from ", least, " to ", most);
   }
   return value.get<int64_t>();
+}
+
+std::string name_to_json(std::string_view name) {
+  if (is_utf8(name) && !name.starts_with(kBytesPrefix)) return std::string(name);
+  constexpr std::string_view kDigits = "0123456789ABCDEF";
+  std::string text(kBytesPrefix);
+  for (const char c : name) {
+    const auto byte = static_cast<uint8_t>(c);
+    text += byte < 0x80 && c != '%' ? concat(c) : concat('%', kDigits[byte / 16], kDigits[byte % 16]);
+  }
+  return text;
+}
+
+std::string name_from_json(std::string_view text) {
+  if (!text.starts_with(kBytesPrefix)) return std::string(text);
+  std::string name;
+  for (size_t i = kBytesPrefix.size(); i < text.size(); ++i) {
+    auto byte = static_cast<uint8_t>(text[i]);
+    if (byte == '%' && i + 2 < text.size()) {
+      std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, 16);
+      i += 2;
+    }
+    name += static_cast<char>(byte);
+  }
+  return name;
 }
 
 }  // namespace kinetok

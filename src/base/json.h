@@ -33,4 +33,8 @@ auto reading_json(std::string_view what, Work&& work) {
 /// A field that must be a whole number in [least, most].
 int64_t json_integer(const Json& object, const std::string& key, int64_t least, int64_t most);
 
+/// JSON holds only UTF-8. A file's name in any other encoding becomes "bytes:" and the name with %XX escapes.
+std::string name_to_json(std::string_view name);
+std::string name_from_json(std::string_view text);
+
 }  // namespace kinetok

@@ -23,7 +23,9 @@ enum class Section : uint8_t {
   kRootTrack = 4,
   kContainer = 5,
   kOpeningHeld = 6,
-  kCorrection = 7
+  kCorrection = 7,
+  kForm = 8,
+  kPieces = 9
 };
 
 constexpr double kTicksInASecond = 1e7;
@@ -149,6 +151,25 @@ Container read_container(ByteReader in) {
   return container;
 }
 
+std::string form_bytes(const ClipForm& form) {
+  ByteWriter out;
+  out.put(form.unit_mm);
+  for (const int value : {static_cast<int>(form.other_position_channels), form.axes, form.turn}) out.put_varint(value);
+  for (const std::string& name : form.names) {
+    out.put_varint(name.size());
+    out.put_bytes(name);
+  }
+  return out.bytes();
+}
+
+ClipForm read_form(ByteReader in) {
+  const auto rotation = [&] { return static_cast<int>(in.get_count("a turn", 0, std::ssize(cube_rotations()) - 1)); };
+  ClipForm form{in.get<double>(), in.get_count("the position channels' flag", 0, 1) == 1, rotation(), rotation()};
+  if (!std::isfinite(form.unit_mm) || form.unit_mm < 0) fail("the clip's unit is ", form.unit_mm, " mm");
+  while (in.remaining() > 0) form.names.emplace_back(in.get_bytes(in.get_varint()));
+  return form;
+}
+
 /// Checks the envelope, and returns the sections inside it.
 std::string_view open_envelope(std::string_view bytes, uint64_t& model_hash) {
   if (bytes.empty()) fail("the file is empty");
@@ -156,8 +177,8 @@ std::string_view open_envelope(std::string_view bytes, uint64_t& model_hash) {
     fail("not a .ktk file: it starts with ", quote(bytes.substr(0, 4)));
   ByteReader in(bytes);
   in.get_bytes(kMagic.size());
-  if (const int version = in.get<uint8_t>(); version != kKtkFormatVersion) {
-    fail("the file has .ktk format version ", version, ", and this kinetok reads version ", kKtkFormatVersion,
+  if (const int version = in.get<uint8_t>(); version < 1 || version > kKtkFormatVersion) {
+    fail("the file has .ktk format version ", version, ", and this kinetok reads version 1 to ", kKtkFormatVersion,
          "; it is damaged, or needs a newer kinetok");
   }
   model_hash = in.get<uint64_t>();
@@ -186,11 +207,13 @@ std::string ktk_bytes(const Ktk& ktk) {
   ByteWriter opening;
   for (const float value : ktk.framing.opening_held) put_decimal(opening, value);
   if (!opening.bytes().empty()) add(Section::kOpeningHeld, opening.bytes());
-  if (!ktk.correction.empty()) add(Section::kCorrection, ktk.correction);
+  if (!ktk.correction.empty() && !ktk.in_pieces) add(Section::kCorrection, ktk.correction);
+  if (ktk.framing.form != ClipForm{}) add(Section::kForm, form_bytes(ktk.framing.form));
+  if (ktk.in_pieces) add(Section::kPieces, ktk.correction);
 
   ByteWriter out;
   out.put_bytes(kMagic);
-  out.put<uint8_t>(kKtkFormatVersion);
+  out.put(static_cast<uint8_t>(ktk.version()));
   out.put(ktk.model_hash);
   out.put_varint(sections.bytes().size());
   out.put_bytes(sections.bytes());
@@ -231,6 +254,13 @@ Ktk parse_ktk(std::string_view bytes, KtkSizes* sizes) {
           ktk.framing.opening_held.push_back(get_finite(values));
         found.skeleton += std::ssize(payload);
         break;
+      case Section::kForm:
+        ktk.framing.form = read_form(ByteReader(payload));
+        found.skeleton += std::ssize(payload);
+        break;
+      case Section::kPieces:
+        ktk.in_pieces = true;
+        [[fallthrough]];
       case Section::kCorrection:
         ktk.correction = payload;
         found.correction = std::ssize(payload);

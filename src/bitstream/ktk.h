@@ -9,7 +9,8 @@
 
 namespace kinetok {
 
-constexpr int kKtkFormatVersion = 1;
+/// The newest. A file has the first version that can hold it.
+constexpr int kKtkFormatVersion = 2;
 
 /// One encoded clip. docs/formats.md gives the bytes.
 struct Ktk {
@@ -18,6 +19,10 @@ struct Ktk {
   Tokens tokens;           // there may be none if there is a correction
   std::string root_track;  // empty if there is none
   std::string correction;  // the same
+  /// Whether `correction` is a list of strings, each the bytes of a whole file for the next so many frames.
+  bool in_pieces = false;
+
+  int version() const { return in_pieces || framing.form != ClipForm{} ? 2 : 1; }
 };
 
 /// Where a file's bytes go.

@@ -18,6 +18,11 @@ struct Warning {
     kJump,
     kCalibrationPose,
     kUnrepresentedMotion,  // tokens alone cannot express it
+    kConverted,            // to the model's conventions
+    kUnlikeModel,          // in a way that is not clear enough to convert
+    kUnitInDoubt,          // the same, so that no bound in millimetres can be kept
+    kDropped,              // something in the file that no round trip gives back
+    kTokens,               // how they were read
   };
 
   Kind kind;
@@ -27,7 +32,9 @@ struct Warning {
 /// Frames of any shape, or a batch of clips of them.
 struct PlainArray {};
 /// A frame is a rotation vector for each joint, then the root's translation.
-struct AxisAnglePoses {};
+struct AxisAnglePoses {
+  Array<float> expressions;  // [frames, coefficients] of the face; or empty
+};
 /// What a clip's values are: one of those, the channels of a baked skeleton, or the vertices of a mesh.
 using ClipKind = std::variant<PlainArray, Skeleton, AxisAnglePoses, Topology>;
 
@@ -43,6 +50,9 @@ struct Clip {
     return {std::move(baked.frames), baked.frame_time, std::move(baked.skeleton)};
   }
 
+  /// The frames [first, end).
+  Clip slice(int64_t first, int64_t end) const;
+
   template <class Kind>
   bool is() const {
     return std::holds_alternative<Kind>(kind);
@@ -52,5 +62,12 @@ struct Clip {
   const Skeleton& skeleton() const { return std::get<Skeleton>(kind); }
   const Topology& topology() const { return std::get<Topology>(kind); }
 };
+
+inline Clip Clip::slice(int64_t first, int64_t end) const {
+  const auto* poses = std::get_if<AxisAnglePoses>(&kind);
+  const bool has_face = poses != nullptr && poses->expressions.size() > 0;
+  return {values.slice(first, end), frame_time,
+          has_face ? ClipKind(AxisAnglePoses{poses->expressions.slice(first, end)}) : kind, warnings, container};
+}
 
 }  // namespace kinetok

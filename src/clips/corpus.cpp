@@ -19,15 +19,27 @@ ClipFamily family_of(const FoundFile& file) {
   return format == nullptr ? ClipFamily::kArray : format->family;
 }
 
-void use_own_splits(Corpus& corpus) {
+void use_own_splits(const RunClips& resumed, Corpus& corpus) {
+  settle_loose_files(corpus.train);
+  const bool has_splits = std::ranges::count(corpus.train, "train", &FoundFile::split) > 0;
+  for (FoundFile& file : corpus.train) {
+    if (std::string earlier = split_in_run(resumed, file); !earlier.empty()) {
+      file.split = std::move(earlier);
+    } else if (!resumed.empty() && !has_splits) {
+      file.split = "train";
+    }
+  }
   const auto in = [](const char* split) { return [split](const FoundFile& file) { return file.split == split; }; };
   if (std::ranges::none_of(corpus.train, in("train"))) return;
   std::ranges::copy_if(corpus.train, std::back_inserter(corpus.val), in("val"));
   corpus.unused = static_cast<int64_t>(std::erase_if(corpus.train, std::not_fn(in("train")))) - std::ssize(corpus.val);
 }
 
-void use_val_root(Corpus& corpus, const CorpusOptions& options) {
-  corpus.val = find_files({options.val_root}, clip_extensions(family_of(corpus.train.front())), options.data_format);
+void use_val_root(Corpus& corpus, const CorpusOptions& options, const Notes& notes) {
+  const bool poses = std::ranges::count(pose_extensions(), extension_of(corpus.train.front().relative)) > 0;
+  std::vector<std::string> extensions = clip_extensions(poses ? ClipFamily::kArray : family_of(corpus.train.front()));
+  if (poses) std::ranges::copy(clip_extensions(ClipFamily::kPickledPoses), std::back_inserter(extensions));
+  corpus.val = find_files({options.val_root}, extensions, options.data_format, notes);
   const auto is_val = [](const FoundFile& file) { return file.split == "val"; };
   if (std::ranges::any_of(corpus.val, is_val)) std::erase_if(corpus.val, std::not_fn(is_val));
   std::error_code ignored;
@@ -36,6 +48,22 @@ void use_val_root(Corpus& corpus, const CorpusOptions& options) {
   const auto is_held = [&](const FoundFile& file) { return held.contains(fs::weakly_canonical(file.path, ignored)); };
   // `val_root` may lie inside `data_root`. If it is all of it, the user means to validate on the training clips.
   if (!std::ranges::all_of(corpus.train, is_held)) std::erase_if(corpus.train, is_held);
+}
+
+/// A mirrored copy of a held-out clip would give the answer away.
+void leave_out_twins(const std::vector<FoundFile>& held, const RunClips& resumed, Corpus& corpus, const Notes& notes) {
+  std::map<fs::path, fs::path> stems;
+  for (const FoundFile& file : held) stems[twin_name(file)] = file.relative.stem();
+  const auto is_twin = [&](const FoundFile& file) {
+    const auto found = stems.find(twin_name(file));
+    return found != stems.end() && found->second != file.relative.stem() && split_in_run(resumed, file).empty();
+  };
+  const auto first = std::ranges::find_if(corpus.train, is_twin);
+  if (first == corpus.train.end() || std::ranges::all_of(corpus.train, is_twin)) return;
+  const fs::path name = first->path;
+  const auto count = static_cast<int64_t>(std::erase_if(corpus.train, is_twin));
+  notes.warn(concat(name, ": it is named as the mirrored twin of a held-out clip, and is not trained on",
+                    count > 1 ? concat(" (", count, " clips in all)") : ""));
 }
 
 /// Gives frames without a face the mean, which normalising turns into zero. Without one, the clip's own stands in.
@@ -67,15 +95,23 @@ void hold_out(Corpus& corpus, const Notes& notes) {
   }
   const int64_t held = std::max<int64_t>(1, count / 10);
   const std::vector<int64_t> order = permutation(0, count);
+  // Mirrored twins go together, unless that would leave nothing.
+  std::set<fs::path> twins;
+  for (int64_t i = 0; i < count; ++i) {
+    if (order[i] < held) twins.insert(twin_name(corpus.train[i]));
+  }
+  const auto is_twin = [&](const FoundFile& file) { return twins.contains(twin_name(file)); };
+  if (std::ranges::all_of(corpus.train, is_twin)) twins.clear();
   std::vector<FoundFile> train;
   std::vector<std::string> names;
   for (int64_t i = 0; i < count; ++i) {
-    if (order[i] < held && std::ssize(names) < kMostNamed) names.push_back(corpus.train[i].relative.string());
-    (order[i] < held ? corpus.val : train).push_back(std::move(corpus.train[i]));
+    const bool is_held = order[i] < held || is_twin(corpus.train[i]);
+    if (is_held && std::ssize(names) < kMostNamed) names.push_back(corpus.train[i].relative.string());
+    (is_held ? corpus.val : train).push_back(std::move(corpus.train[i]));
   }
+  const int64_t more = std::ssize(corpus.val) - std::ssize(names);
   corpus.train = std::move(train);
-  notes.info(concat("held out for validation: ", join(names, ", "),
-                    held > kMostNamed ? concat(" and ", held - kMostNamed, " more") : ""));
+  notes.info(concat("held out for validation: ", join(names, ", "), more > 0 ? concat(" and ", more, " more") : ""));
 }
 
 }  // namespace
@@ -92,32 +128,44 @@ std::vector<Array<float>> Corpus::sequences(const FoundFile& file) const {
   return representation.features->training_sequences(clip);
 }
 
-std::vector<FoundFile> find_clips(const fs::path& root, const std::string& data_format) {
-  std::vector<FoundFile> files = find_files({root}, clip_extensions(), data_format);
+std::vector<FoundFile> find_clips(const fs::path& root, const std::string& data_format, const Notes& notes) {
+  std::vector<FoundFile> files = find_files({root}, clip_extensions(), data_format, notes);
+  // Pickled poses go with `.npz` files, which may hold poses too, but not with plain arrays.
+  const bool has_npy =
+      std::ranges::any_of(files, [](const FoundFile& file) { return extension_of(file.relative) == ".npy"; });
+  const auto group_of = [&](const FoundFile& file) {
+    return family_of(file) == ClipFamily::kPickledPoses && !has_npy ? ClipFamily::kArray : family_of(file);
+  };
   // Whatever lies among skeletal clips is derived from them, and a mesh among arrays is a template, unless it has more
   // frames than there are arrays.
   std::map<ClipFamily, size_t> weights;
   for (const FoundFile& file : files) {
     std::error_code ignored;
     const auto is_frame = [](const std::string& name) { return is_mesh_extension(extension_of(name)); };
-    weights[family_of(file)] +=
+    weights[group_of(file)] +=
         fs::is_directory(file.path, ignored) ? std::ranges::count_if(visible_names(file.path), is_frame) : 1;
   }
   ClipFamily family = ClipFamily::kSkeletal;
   if (!weights.contains(family)) {
     family = std::ranges::max_element(weights, {}, [](const auto& entry) { return entry.second; })->first;
   }
-  std::erase_if(files, [&](const FoundFile& file) { return family_of(file) != family; });
+  std::erase_if(files, [&](const FoundFile& file) { return group_of(file) != family; });
   return files;
 }
 
-Corpus list_corpus(const CorpusOptions& options) {
+Corpus list_corpus(const CorpusOptions& options, const Notes& notes) {
   if (!options.data_format.empty() && options.data_format != "pose" && options.data_format != "face") {
     fail_usage("data_format is ", quote(options.data_format), "; expected pose or face");
   }
-  Corpus corpus{.train = find_clips(options.data_root, options.data_format), .key = options.key};
-  use_own_splits(corpus);
-  if (!options.val_root.empty()) use_val_root(corpus, options);
+  Corpus corpus{.train = find_clips(options.data_root, options.data_format, notes), .key = options.key};
+  std::vector<FoundFile> held;
+  std::ranges::copy_if(corpus.train, std::back_inserter(held),
+                       [](const FoundFile& file) { return file.split == "val" || file.split == "test"; });
+  if (held.size() == corpus.train.size()) held.clear();
+  use_own_splits(options.resumed, corpus);
+  if (!options.val_root.empty()) use_val_root(corpus, options, notes);
+  if (options.val_root != options.data_root) held.insert(held.end(), corpus.val.begin(), corpus.val.end());
+  leave_out_twins(held, options.resumed, corpus, notes);
   corpus.preset = family_of(corpus.train.front()) == ClipFamily::kMesh ? "mesh" : "motion";
   if (const fs::path source = statistics_source(corpus, options); !source.empty()) {
     Statistics statistics = read_statistics(source, options.data_format);

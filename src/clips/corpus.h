@@ -5,6 +5,7 @@
 #include "base/notes.h"
 #include "clips/finder.h"
 #include "clips/representation.h"
+#include "clips/splits.h"
 #include "motion/rig_survey.h"
 
 namespace kinetok {
@@ -19,6 +20,8 @@ struct CorpusOptions {
   std::string key;          // which array of a .npz file
   fs::path stats;           // statistics to use in place of the data's own
   fs::path skeleton;        // a BVH file with the bone offsets of AMASS-style clips
+  bool takes_parts = true;  // whether the network can give a face tokens of its own
+  RunClips resumed;         // the clips that these name keep their split
 };
 
 /// The clips of a training run.
@@ -39,11 +42,11 @@ struct Corpus {
 };
 
 /// The clips under `root` of the kind that it mostly holds, whatever their split.
-std::vector<FoundFile> find_clips(const fs::path& root, const std::string& data_format);
+std::vector<FoundFile> find_clips(const fs::path& root, const std::string& data_format, const Notes& notes = {});
 
 /// Lists the files and reads their statistics. `val` holds those of `val_root`, or else of the data's own
 /// validation split. If the data has a training split, `train` is that.
-Corpus list_corpus(const CorpusOptions& options);
+Corpus list_corpus(const CorpusOptions& options, const Notes& notes = {});
 
 /// Reads every listed clip once and reports all that is wrong with them together; then settles the representation,
 /// unless the corpus has one, and holds clips out if there are none for validation.

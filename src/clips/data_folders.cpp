@@ -4,9 +4,7 @@
 #include <cmath>
 
 #include "base/fail.h"
-#include "clips/formats/table.h"
 #include "formats/npy.h"
-#include "formats/words.h"
 
 namespace kinetok {
 namespace {
@@ -29,39 +27,12 @@ bool has_no_face(const fs::path& scene) {
   }
 }
 
-std::string listed_name(std::string_view line) {
-  line = trim(line);
-  if (line.size() >= 2 && line.front() == '"' && line.back() == '"') line = line.substr(1, line.size() - 2);
-  std::string name(line);
-  std::ranges::replace(name, '\\', '/');
-  fs::path path = fs::path(name).lexically_normal();
-  if (find_format(extension_of(path)) != nullptr) path.replace_extension();
-  return path.string();
-}
-
 }  // namespace
 
 fs::path data_set_root(const fs::path& folder) {
   std::error_code ignored;
   const fs::path plain = fs::absolute(folder / "", ignored).lexically_normal().parent_path();
   return plain.filename() == kFeatureFolder ? plain.parent_path() : folder;
-}
-
-std::map<std::string, std::string> read_split_lists(const fs::path& folder) {
-  std::map<std::string, std::string> splits;
-  // A clip in several lists is kept out of training.
-  for (const char* split : {"train", "val", "test"}) {
-    const fs::path path = folder / concat(split, ".txt");
-    std::error_code ignored;
-    if (!fs::is_regular_file(path, ignored)) continue;
-    const MappedFile file(path);
-    if (is_utf16(file.bytes())) fail(path, ": the text is UTF-16; save it as UTF-8");
-    for (std::string_view text = without_bom(file.bytes()); !text.empty();) {
-      const std::string name = listed_name(take_line(text));
-      if (!name.empty() && !name.starts_with('#')) splits[name] = split;
-    }
-  }
-  return splits;
 }
 
 bool is_side_file(const fs::path& file) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
@@ -16,9 +15,6 @@ constexpr const char* kFeatureFolder = "new_joint_vecs";
 
 /// The folder that holds the statistics and split lists for `folder`: its parent if it is `kFeatureFolder`.
 fs::path data_set_root(const fs::path& folder);
-
-/// The split of each name in the folder's train.txt, val.txt and test.txt. Names lose a clip's extension.
-std::map<std::string, std::string> read_split_lists(const fs::path& folder);
 
 /// Whether a file that has a clip's extension holds a data set's statistics or a body's shape.
 bool is_side_file(const fs::path& file);

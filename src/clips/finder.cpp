@@ -1,11 +1,13 @@
 #include "clips/finder.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/fail.h"
 #include "clips/data_folders.h"
 #include "clips/formats/table.h"
+#include "clips/splits.h"
 
 namespace kinetok {
 namespace {
@@ -13,9 +15,7 @@ namespace {
 std::string split_of(const fs::path& folder) {
   std::string split;
   for (const fs::path& part : folder) {
-    const std::string name = lower(part.string());
-    if (name == "train" || name == "test") split = name;
-    if (name == "val" || name == "valid" || name == "validation") split = "val";
+    if (std::string named = split_named(part.string()); !named.empty()) split = std::move(named);
   }
   return split;
 }
@@ -28,6 +28,11 @@ std::vector<std::string> clip_names_in(const fs::path& path) {
     return {};  // whoever reads the file reports what is wrong with it
   }
   return {};
+}
+
+bool is_clip(const fs::path& path) {
+  const ClipFormat* format = find_format(extension_of(path));
+  return format == nullptr || format->is_clip == nullptr || format->is_clip(path);
 }
 
 void add_clips_of(const FoundFile& file, std::vector<FoundFile>& found) {
@@ -50,24 +55,36 @@ class FolderSearch {
     root_name_ = fs::canonical(root_, ignored).filename();
   }
 
-  std::vector<FoundFile> run() {
+  std::vector<FoundFile> run(const Notes& notes) {
+    if (const fs::path above = data_set_root(root_); above != root_) note_lists(above);
     visit({});
-    const std::map<std::string, std::string> listed = read_split_lists(data_set_root(root_));
-    for (FoundFile& file : found_) {
-      for (const fs::path& name : {file.relative.stem(), fs::path(file.relative).replace_extension()}) {
-        if (const auto entry = listed.find(name.string()); entry != listed.end()) file.split = entry->second;
-      }
-    }
+    apply_split_lists(lists_, found_, notes);
     return std::move(found_);
   }
 
  private:
+  void note_lists(const fs::path& folder) {
+    const std::vector<std::string> names = visible_names(folder);
+    for (const fs::path name : names) {
+      if (extension_of(name) != ".txt" || split_named(name.stem().string()).empty()) continue;
+      // Beside a clip of its name, it is that clip's text.
+      const auto is_its_clip = [&](const fs::path& other) {
+        return other.stem() == name.stem() && find_format(extension_of(other)) != nullptr;
+      };
+      if (std::ranges::none_of(names, is_its_clip)) lists_.push_back(folder / name);
+    }
+  }
+
   /// Links to folders are followed, but never into a folder already seen.
   void visit(const fs::path& relative) {
     const fs::path folder = relative.empty() ? root_ : root_ / relative;
     std::error_code ignored;
     if (!seen_.insert(fs::canonical(folder, ignored)).second) return;
+    note_lists(folder);
     if (fs::is_directory(folder / kFeatureFolder, ignored)) {
+      for (const char* name : {"split", "splits"}) {
+        if (fs::is_directory(folder / name, ignored)) note_lists(folder / name);
+      }
       visit(relative / kFeatureFolder);
       return;
     }
@@ -79,7 +96,7 @@ class FolderSearch {
       const std::string extension = extension_of(name);
       if (fs::is_directory(folder / name, ignored)) {
         folders.push_back(relative / name);
-      } else if (std::ranges::count(extensions_, extension) == 0 || is_side_file(name)) {
+      } else if (std::ranges::count(extensions_, extension) == 0 || is_side_file(name) || !is_clip(folder / name)) {
         continue;
       } else if (is_mesh_extension(extension)) {
         mesh_extension = extension;
@@ -102,12 +119,13 @@ class FolderSearch {
   const std::string& data_format_;
   std::set<fs::path> seen_;
   std::vector<FoundFile> found_;
+  std::vector<fs::path> lists_;
 };
 
 }  // namespace
 
 std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std::vector<std::string>& extensions,
-                                  const std::string& data_format) {
+                                  const std::string& data_format, const Notes& notes) {
   std::vector<FoundFile> found;
   for (const fs::path& input : inputs) {
     std::error_code error;
@@ -116,7 +134,7 @@ std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std
       add_clips_of({input, input.filename(), split_of(input.parent_path().filename())}, found);
       continue;
     }
-    const std::vector<FoundFile> files = FolderSearch(input, extensions, data_format).run();
+    const std::vector<FoundFile> files = FolderSearch(input, extensions, data_format).run(notes);
     if (files.empty()) {
       fail(input, ": the folder holds no ", join(extensions, " or "), " files",
            data_format.empty() ? "" : " for data_format " + data_format);
@@ -124,6 +142,30 @@ std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std
     for (const FoundFile& file : files) add_clips_of(file, found);
   }
   return found;
+}
+
+std::vector<std::string> files_passed_over(const fs::path& folder, const std::vector<FoundFile>& found) {
+  std::set<fs::path> taken;
+  for (const FoundFile& file : found) taken.insert(file.path.lexically_normal());
+  std::map<std::string, std::vector<fs::path>> by_extension;
+  std::error_code error;
+  for (fs::recursive_directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    const fs::path path = entry->path().lexically_normal();
+    if (path.filename().string().starts_with('.')) {
+      entry.disable_recursion_pending();
+    } else if (std::error_code ignored; !entry->is_directory(ignored) && !taken.contains(path)) {
+      const bool is_frame = is_mesh_extension(extension_of(path)) &&
+                            (taken.contains(path.parent_path()) || taken.contains(path.parent_path() / ""));
+      if (!is_frame) by_extension[extension_of(path)].push_back(path.lexically_relative(folder));
+    }
+  }
+  std::vector<std::string> lines;
+  lines.reserve(by_extension.size());
+  for (const auto& [extension, files] : by_extension) {
+    lines.push_back(concat(count_text(std::ssize(files), extension.empty() ? "other file" : extension + " file"),
+                           ", such as ", std::ranges::min(files)));
+  }
+  return lines;
 }
 
 }  // namespace kinetok

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/file.h"
+#include "base/notes.h"
 
 namespace kinetok {
 
@@ -21,6 +22,9 @@ struct FoundFile {
 /// A folder of mesh frames is found as one clip, whose `relative` has the frames' extension added. Of a published
 /// data set's folder only the clips are found; `data_format` says which of audio2photoreal's those are.
 std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std::vector<std::string>& extensions,
-                                  const std::string& data_format = "");
+                                  const std::string& data_format = "", const Notes& notes = {});
+
+/// The files under `folder` that `found` does not cover: a line for each extension, with their number and one name.
+std::vector<std::string> files_passed_over(const fs::path& folder, const std::vector<FoundFile>& found);
 
 }  // namespace kinetok

@@ -9,6 +9,7 @@
 #include "clips/features/axis_angle_features.h"
 #include "clips/formats/array_file.h"
 #include "clips/statistics.h"
+#include "motion/clip_form.h"
 
 namespace kinetok {
 namespace {
@@ -27,22 +28,48 @@ void survey_clip(RigSurvey& survey, Clip& clip) {
 
 class SkeletonFitter : public Fitter {
  public:
-  explicit SkeletonFitter(const RigOptions& options) : survey_(options) {}
+  SkeletonFitter(Skeleton first, const RigOptions& options) : first_(std::move(first)), survey_(options) {}
 
-  void add(Clip& clip) override { survey_clip(survey_, clip); }
+  bool suits(const Clip& clip) const override {
+    const std::optional<PositionChannels> own = mode_of(clip);
+    return same_size_and_axes(first_, clip.skeleton()) && (!own || !mode_ || own == mode_);
+  }
+  void add(Clip& clip) override {
+    if (!mode_) mode_ = mode_of(clip);
+    survey_clip(survey_, clip);
+  }
   Representation fit(const Notes& notes) override { return skeleton_representation(survey_.fit(notes)); }
 
  private:
+  static std::optional<PositionChannels> mode_of(const Clip& clip) {
+    return clear_position_channels(clip.skeleton(), clip.values.row(clip.values.rows() / 2));
+  }
+
+  Skeleton first_;
+  std::optional<PositionChannels> mode_;
   RigSurvey survey_;
 };
 
+/// How many expressions a clip has; 0 if they never change.
+int64_t moving_expressions(const Clip& clip) {
+  const Array<float>& face = std::get<AxisAnglePoses>(clip.kind).expressions;
+  const bool moves = face.size() > 0 && !std::ranges::equal(face.values().subspan(face.row_size()),
+                                                            face.values().first(face.size() - face.row_size()));
+  return moves ? face.row_size() : 0;
+}
+
 class AxisAngleFitter : public Fitter {
  public:
-  AxisAngleFitter(int64_t joints, const CorpusOptions& options)
-      : options_(completed(options.rig)),
-        rig_(axis_angle_rig(joints, options_.unit_mm.value_or(1), options.skeleton)),
+  AxisAngleFitter(const Clip& first, const CorpusOptions& options)
+      : takes_face_(options.takes_parts),
+        expressions_(takes_face_ ? moving_expressions(first) : 0),
+        options_(completed(options.rig, expressions_ > 0)),
+        rig_(axis_angle_rig(first.values.row_size() / 3 - 1, expressions_, options_.unit_mm.value_or(1),
+                            options.skeleton)),
         survey_(options_),
         measured_(!options.skeleton.empty()) {}
+
+  bool suits(const Clip& clip) const override { return !takes_face_ || moving_expressions(clip) == expressions_; }
 
   void add(Clip& clip) override {
     Clip rigged = on_rig(clip, rig_, options_.fps.value_or(kUsualFps));
@@ -51,18 +78,21 @@ class AxisAngleFitter : public Fitter {
   }
 
   Representation fit(const Notes& notes) override {
-    notes.info(concat("axis-angle poses of ", count_text(std::ssize(rig_), "joint"),
+    notes.info(concat("axis-angle poses of ", count_text(body_joint_count(rig_), "joint"),
                       ", with trans in metres unless unit_mm is set, on ",
                       measured_ ? "the given skeleton" : "a stand-in skeleton; errors are in degrees"));
     return axis_angle_representation(survey_.fit(notes), measured_);
   }
 
  private:
-  static RigOptions completed(RigOptions options) {
+  static RigOptions completed(RigOptions options, bool has_face) {
+    if (has_face) options.parts.emplace(kExpressionJoints, 0);
     options.unit_mm = options.unit_mm.value_or(kMmPerMetre);
     return options;
   }
 
+  bool takes_face_;
+  int64_t expressions_;
   RigOptions options_;
   Skeleton rig_;
   RigSurvey survey_;
@@ -127,25 +157,35 @@ class ArrayFitter : public Fitter {
     layout.data_format = capture_format_of(path);
     if (element_count(frame_shape) > 3) layout.wrapped_channel = wrapped_channel(path);
     rate_assumed_ = !options.rig.fps && !humanml && layout.data_format.empty();
-    representation_ = array_representation(layout);
+    // Published layouts come with statistics, and their models must see values as those projects' own do.
+    if (!layout.has_points() && !humanml && layout.data_format.empty() && layout.width() <= kMostRanges)
+      layout.ranges.assign(layout.width(), {HUGE_VALF, -HUGE_VALF});
+    layout_ = std::move(layout);
   }
 
   void add(Clip& clip) override {
-    if (representation_.layout_if<ArrayLayout>()->batch_size(clip.values.shape()) > 0)
-      batch_shape_ = clip.values.shape();
+    if (layout_.batch_size(clip.values.shape()) > 0) batch_shape_ = clip.values.shape();
+    for (int64_t i = 0; i < clip.values.size() && !layout_.ranges.empty(); ++i) {
+      auto& [least, most] = layout_.ranges[i % layout_.ranges.size()];
+      least = std::min(least, clip.values.data()[i]);
+      most = std::max(most, clip.values.data()[i]);
+    }
   }
 
   Representation fit(const Notes& notes) override {
-    notes.info(representation_.features->summary() + (rate_assumed_ ? " (assumed; fps sets the rate)" : ""));
+    Representation representation = array_representation(layout_);
+    notes.info(representation.features->summary() + (rate_assumed_ ? " (assumed; fps sets the rate)" : ""));
     if (!batch_shape_.empty()) {
       notes.warn(concat("an array of shape ", shape_text(batch_shape_), " is read as a batch of ",
                         count_text(batch_shape_[0], "clip"), "; if it is one clip, flatten it to [frames, channels]"));
     }
-    return representation_;
+    return representation;
   }
 
  private:
-  Representation representation_;
+  static constexpr int64_t kMostRanges = 4096;  // they lie in the header of the model
+
+  ArrayLayout layout_;
   bool rate_assumed_ = false;
   Shape batch_shape_;
 };
@@ -159,7 +199,8 @@ std::string rig_signature(const Clip& clip) {
   }
   if (clip.is<PlainArray>()) return shape_text(guess_frame_shape(clip.values.shape()));
   std::string signature = "skeleton";
-  for (const Joint& joint : clip.skeleton()) signature += concat("\n", joint.parent, " ", joint.name);
+  const std::vector<std::string> names = bare_names(clip.skeleton());
+  for (size_t j = 0; j < names.size(); ++j) signature += concat("\n", clip.skeleton()[j].parent, " ", names[j]);
   return signature;
 }
 
@@ -168,8 +209,8 @@ std::unique_ptr<Fitter> make_fitter(const Clip& first, const fs::path& path, con
     return std::make_unique<ArrayFitter>(first, path, options);
   }
   if (options.frame_step != 1) fail_usage("add_frame_cond applies to plain arrays; for other clips set fps");
-  if (first.is<AxisAnglePoses>()) return std::make_unique<AxisAngleFitter>(first.values.row_size() / 3 - 1, options);
-  if (first.is<Skeleton>()) return std::make_unique<SkeletonFitter>(options.rig);
+  if (first.is<AxisAnglePoses>()) return std::make_unique<AxisAngleFitter>(first, options);
+  if (first.is<Skeleton>()) return std::make_unique<SkeletonFitter>(first.skeleton(), options.rig);
   return std::make_unique<MeshFitter>(MeshLayout{.topology = first.topology(),
                                                  .extension = first.container.extension,
                                                  .fps = options.rig.fps.value_or(kUsualFps),

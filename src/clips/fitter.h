@@ -12,6 +12,8 @@ class Fitter {
  public:
   virtual ~Fitter() = default;
 
+  /// Whether a clip of its rig also has the conventions of those that it has seen.
+  virtual bool suits(const Clip& /*clip*/) const { return true; }
   /// May add to the clip's warnings.
   virtual void add(Clip& clip) = 0;
   virtual Representation fit(const Notes& notes) = 0;

@@ -6,6 +6,7 @@
 #include "clips/data_folders.h"
 #include "clips/fitter.h"
 #include "clips/formats/array_file.h"
+#include "clips/warning_log.h"
 #include "motion/resampler.h"
 
 namespace kinetok {
@@ -14,7 +15,7 @@ namespace {
 /// What is kept of a clip once it has been read.
 struct Seen {
   std::string problem;
-  const std::string* rig = nullptr;  // its signature
+  Fitter* fitter = nullptr;  // that surveyed it
   int64_t frames = 0;
   double frame_time = 0;
   std::vector<Warning> warnings;
@@ -26,23 +27,31 @@ class Inspection {
 
   Preflight run(const Notes& notes) {
     std::vector<Seen> train(corpus_.train.size());
-    const std::string* chosen = corpus_.representation.features ? nullptr : fit(train, notes);
+    const Fitter* chosen = corpus_.representation.features ? nullptr : fit(train, notes);
     std::vector<Seen> val(corpus_.representation.features ? corpus_.val.size() : 0);
     for (size_t i = 0; i < train.size(); ++i) {
-      if (train[i].problem.empty() && (chosen == nullptr || train[i].rig != chosen)) train[i] = check(corpus_.train[i]);
+      if (!train[i].problem.empty()) continue;
+      if (chosen == nullptr || train[i].fitter != chosen) {
+        train[i] = check(corpus_.train[i]);
+      } else if (corpus_.representation.layout_if<PoseLayout>() != nullptr) {
+        // Only now is it known what the clips as a whole are like.
+        const Seen again = look(corpus_.train[i], [&](Clip& clip, Rig& /*rig*/) {
+          clip.warnings = corpus_.representation.features->differences(clip);
+        });
+        train[i].warnings.insert(train[i].warnings.end(), again.warnings.begin(), again.warnings.end());
+      }
     }
     for (size_t i = 0; i < val.size(); ++i) val[i] = check(corpus_.val[i]);
-    keep_good(corpus_.train, train, notes);
-    keep_good(corpus_.val, val, notes);
+    keep_good(corpus_.train, train);
+    keep_good(corpus_.val, val);
+    for (const std::string& line : warnings_.lines()) notes.warn(line);
     result_.rigs = std::ssize(rigs_);
     return std::move(result_);
   }
 
  private:
-  struct Rig {
-    std::unique_ptr<Fitter> fitter;
-    int64_t clips = 0;
-  };
+  /// A fitter for each set of conventions that the rig's clips come in.
+  using Rig = std::vector<std::unique_ptr<Fitter>>;
 
   /// `use(clip, rig)` throws if the clip cannot be used.
   template <class Use>
@@ -50,13 +59,12 @@ class Inspection {
     try {
       return in_file(file.path, [&] {
         Clip clip = corpus_.read(file);
-        auto& [signature, rig] = *rigs_.try_emplace(rig_signature(clip)).first;
-        use(clip, rig);
+        use(clip, rigs_[rig_signature(clip)]);
         if (capture_format_of(file.path) == "face") missing_face_frames(file.path, clip.values.rows());
         const int64_t frames = clip.is<PlainArray>()
                                    ? clip.values.size() / element_count(guess_frame_shape(clip.values.shape()))
                                    : clip.values.rows();
-        return Seen{{}, &signature, frames, clip.frame_time, std::move(clip.warnings)};
+        return Seen{{}, nullptr, frames, clip.frame_time, std::move(clip.warnings)};
       });
     } catch (const UsageError&) {
       throw;
@@ -71,30 +79,34 @@ class Inspection {
     });
   }
 
-  /// Returns the signature of the rig that most clips have; of the earliest, if several do.
-  const std::string* fit(std::vector<Seen>& seen, const Notes& notes) {
+  /// Returns the fitter that took most clips; the earliest, if several did.
+  const Fitter* fit(std::vector<Seen>& seen, const Notes& notes) {
+    std::map<const Fitter*, int64_t> taken{{nullptr, 0}};
     for (size_t i = 0; i < seen.size(); ++i) {
+      Fitter* own = nullptr;
       seen[i] = look(corpus_.train[i], [&](Clip& clip, Rig& rig) {
-        if (!rig.fitter) rig.fitter = make_fitter(clip, corpus_.train[i].path, options_);
-        rig.fitter->add(clip);
-        ++rig.clips;
+        const auto found = std::ranges::find_if(rig, [&](const auto& fitter) { return fitter->suits(clip); });
+        own = found != rig.end() ? found->get()
+                                 : rig.emplace_back(make_fitter(clip, corpus_.train[i].path, options_)).get();
+        own->add(clip);
+        ++taken[own];
       });
+      if (seen[i].problem.empty()) seen[i].fitter = own;
     }
-    const auto share = [&](const Seen& clip) { return clip.rig == nullptr ? 0 : rigs_[*clip.rig].clips; };
-    const auto best = std::ranges::max_element(seen, {}, share);
-    if (best == seen.end() || best->rig == nullptr) return nullptr;
-    corpus_.representation = rigs_[*best->rig].fitter->fit(notes);
-    return best->rig;
+    const auto best = std::ranges::max_element(seen, {}, [&](const Seen& clip) { return taken[clip.fitter]; });
+    if (best == seen.end() || best->fitter == nullptr) return nullptr;
+    corpus_.representation = best->fitter->fit(notes);
+    return best->fitter;
   }
 
-  void keep_good(std::vector<FoundFile>& files, const std::vector<Seen>& seen, const Notes& notes) {
+  void keep_good(std::vector<FoundFile>& files, const std::vector<Seen>& seen) {
     std::vector<FoundFile> good;
     for (size_t i = 0; i < seen.size(); ++i) {
       if (!seen[i].problem.empty()) {
         result_.problems.push_back(seen[i].problem);
         continue;
       }
-      for (const Warning& warning : seen[i].warnings) notes.warn(concat(files[i].path, ": ", warning.text));
+      warnings_.add(files[i].path, seen[i].warnings);
       const double rate = seen[i].frame_time > 0 ? snapped_fps(seen[i].frame_time) : corpus_.representation.source.fps;
       ++result_.clips;
       ++result_.clips_at_rate[rate];
@@ -108,6 +120,7 @@ class Inspection {
   Corpus& corpus_;
   const CorpusOptions& options_;
   std::map<std::string, Rig> rigs_;  // by signature
+  WarningLog warnings_;
   Preflight result_;
 };
 

@@ -37,17 +37,19 @@ Representation mesh_representation(MeshLayout layout, const Measure& measure) {
 
 Representation skeleton_representation(const PoseLayout& layout, const Measure& measure) {
   const auto features = std::make_shared<SkeletonFeatures>(layout);
-  const double unit_mm = measure.unit_mm.value_or(layout.conventions.unit_mm);
+  const std::optional<double> given = measure.unit_mm;
   Corrections corrections{[=](const Framing& framing, std::span<const float> reference) {
-    const PoseLayout& own = features->layout();
-    return std::make_unique<PoseChart>(own, framing.body ? *framing.body : own.body, reference, unit_mm);
+    const PoseLayout own = features->layout().in_form(framing.form);
+    return std::make_unique<PoseChart>(own, framing.body ? *framing.body : own.body, reference,
+                                       given.value_or(own.conventions.unit_mm));
   }};
+  corrections.unit_given = given.has_value();
   if (!layout.unit_trusted && !measure.unit_mm) {
-    corrections.refusal = concat("--max_error is in millimetres, and the model's unit_mm (", unit_mm,
+    corrections.refusal = concat("--max_error is in millimetres, and the model's unit_mm (", layout.conventions.unit_mm,
                                  ") is a guess that fits no usual unit; give --unit_mm");
   }
   return {features,
-          skeleton_metric(layout, unit_mm),
+          skeleton_metric(layout, given),
           corrections,
           {".bvh", clip_extensions(ClipFamily::kSkeletal), layout.fps},
           &features->layout()};
@@ -55,9 +57,10 @@ Representation skeleton_representation(const PoseLayout& layout, const Measure& 
 
 Representation axis_angle_representation(const PoseLayout& layout, bool measured, const Measure& measure) {
   const double unit_mm = measure.unit_mm.value_or(layout.conventions.unit_mm);
-  const int64_t joints = std::ssize(layout.body.skeleton);
+  const int64_t expressions = expression_count(layout.body.skeleton);
+  const int64_t joints = body_joint_count(layout.body.skeleton);
   Skeleton rig = measured ? layout.body.skeleton : Skeleton();
-  if (!measure.skeleton.empty()) rig = axis_angle_rig(joints, unit_mm, measure.skeleton);
+  if (!measure.skeleton.empty()) rig = axis_angle_rig(joints, expressions, unit_mm, measure.skeleton);
   const auto features = std::make_shared<AxisAngleFeatures>(layout, !rig.empty());
   Corrections corrections{[=](const Framing& framing, std::span<const float> reference) {
     return axis_angle_chart(features->layout(), framing, reference, unit_mm);
@@ -67,7 +70,7 @@ Representation axis_angle_representation(const PoseLayout& layout, bool measured
   return {features,
           rig.empty() ? rotation_metric(joints, unit_mm) : skeleton_metric(layout, unit_mm, rig),
           corrections,
-          {".npz", {".npz"}, layout.fps},
+          {".npz", pose_extensions(), layout.fps},
           &features->layout()};
 }
 

@@ -74,8 +74,12 @@ Statistics read_statistics(const fs::path& source, const std::string& data_forma
 std::string statistics_bytes(const Statistics& statistics, const std::string& data_format) {
   const Shape shape{std::ssize(statistics.mean)};
   PthContents contents;
-  contents.tensors[prefix_of(data_format) + "mean"] = {shape, statistics.mean};
-  contents.tensors[prefix_of(data_format) + "std"] = {shape, statistics.scale};
+  // audio2photoreal's loader reads all six. For one of its captures they must be NumPy's, or it cannot subtract them.
+  TensorMap& arrays = data_format.empty() ? contents.tensors : contents.numpy_arrays;
+  for (const char* key : {"pose_mean", "code_mean", "audio_mean"}) arrays[key] = {{1}, {0}};
+  for (const char* key : {"pose_std", "code_std", "audio_std_flat"}) arrays[key] = {{1}, {1}};
+  arrays[prefix_of(data_format) + "mean"] = {shape, statistics.mean};
+  arrays[prefix_of(data_format) + "std"] = {shape, statistics.scale};
   return pth_bytes(contents);
 }
 

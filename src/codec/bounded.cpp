@@ -3,6 +3,7 @@
 #include <cfloat>
 #include <utility>
 
+#include "base/bytes.h"
 #include "base/fail.h"
 #include "bitstream/token_coding.h"
 #include "codec/correction_fit.h"
@@ -24,6 +25,35 @@ Clip uncorrected(const Tokenizer& tokenizer, const Tokens& tokens, const Framing
     return tokenizer.representation.features->restore(decoded, framing, tokenizer.root_path({{}, framing}, decoded));
   }
   return tokenizer.representation.features->blank(framing);
+}
+
+void append_rows(const Array<float>& rows, int64_t first, int64_t total, Array<float>& all) {
+  if (rows.size() == 0) return;
+  Shape shape = rows.shape();
+  shape[0] = total;
+  if (first == 0) all = Array<float>(shape);
+  if (all.shape() != shape || first + rows.rows() > total) fail("its pieces do not fit together");
+  std::ranges::copy(rows.values(), all.row(first).begin());
+}
+
+Clip decode_pieces(const Tokenizer& tokenizer, const Encoded& encoded) {
+  const int64_t total = encoded.framing.frames();
+  Clip last;
+  Array<float> values;
+  Array<float> expressions;
+  int64_t done = 0;
+  for (ByteReader in(encoded.correction); in.remaining() > 0; done += last.values.rows()) {
+    const Encoded piece = tokenizer.accept(parse_ktk(in.get_bytes(in.get_varint())));
+    if (piece.in_pieces || piece.correction.empty()) fail("one of its pieces has no correction of its own");
+    last = decode_bounded(tokenizer, piece);
+    append_rows(last.values, done, total, values);
+    if (const auto* poses = std::get_if<AxisAnglePoses>(&last.kind))
+      append_rows(poses->expressions, done, total, expressions);
+  }
+  if (done != total) fail("it claims ", total, " frames, and its pieces hold ", done);
+  last.values = std::move(values);
+  if (last.is<AxisAnglePoses>()) last.kind = AxisAnglePoses{std::move(expressions)};
+  return last;
 }
 
 }  // namespace
@@ -64,15 +94,17 @@ Ktk encode_bounded(const Tokenizer& tokenizer, const Clip& clip, const Framing& 
   for (const double share : kAimedShares) {
     if (!best->refine(points, allowed * share)) break;
     ktk.correction = correction_bytes(best->runs());
-    const Array<double> decoded = chart.measure(decode_bounded(tokenizer, tokenizer.accept(parse_ktk(ktk_bytes(ktk)))));
+    const Clip written = decode_bounded(tokenizer, tokenizer.accept(parse_ktk(ktk_bytes(ktk))));
+    const Array<double> decoded = chart.measure(written);
     double worst = 0;
     for (int64_t t = 0; t < decoded.rows(); ++t) worst = std::max(worst, points.error(t, decoded.row(t)));
-    if (worst <= allowed) return ktk;
+    if (worst + chart.rounding(written) <= allowed) return ktk;
   }
   throw Error(too_fine);
 }
 
 Clip decode_bounded(const Tokenizer& tokenizer, const Encoded& encoded) {
+  if (encoded.in_pieces) return decode_pieces(tokenizer, encoded);
   const CorrectionSpace space(tokenizer, encoded.framing);
   const std::vector<CorrectionRun> runs =
       read_correction(encoded.correction, encoded.framing.segments, space.channels());

@@ -20,18 +20,55 @@ Array<float> first_frames(const Array<float>& values, int64_t frames, bool batch
   return kept;
 }
 
+constexpr int32_t kPadding = -1;
+
+/// One clip's tokens, `width` in a step.
+Encoded unpack_clip(const Tokenizer& tokenizer, std::span<const int32_t> ids, int64_t width,
+                    const DecodeOptions& options, std::vector<Warning>& warnings) {
+  const int64_t unit = options.flat ? 1 : width;
+  const auto is_padding = [](int32_t id) { return id == kPadding; };
+  while (!ids.empty() && std::ranges::all_of(ids.last(unit), is_padding)) ids = ids.first(ids.size() - unit);
+  const int64_t steps = std::ssize(ids) / width;
+  if (steps == 0) fail("expected at least one step of ", count_text(width, "token"), ", found ", ids.size());
+  if (const int64_t rest = std::ssize(ids) % width; rest > 0) {
+    warnings.push_back(
+        {Warning::Kind::kTokens, concat("dropped an unfinished last step, with ", rest, " of its ", width, " tokens")});
+  }
+  const Tokens tokens({steps, width}, {ids.begin(), ids.begin() + steps * width});
+  if (options.levels > width) fail("asked for ", options.levels, " levels; the tokens have ", width);
+  return tokenizer.accept(options.levels > 0 ? first_levels(tokens, options.levels) : tokens);
+}
+
 }  // namespace
 
-Parcel unpack(const Tokenizer& tokenizer, Tokens tokens) {
-  const Shape shape = tokens.shape();
-  if (shape.size() == 1) tokens.reshape({shape[0], 1});
-  if (shape.size() != 3 || tokens.size() == 0) return {{tokenizer.accept(std::move(tokens))}};
-  Parcel parcel{.batched = true};
-  for (int64_t item = 0; item < shape[0]; ++item) {
-    Tokens one = tokens.slice(item, item + 1);
-    one.reshape({shape[1], shape[2]});
-    parcel.clips.push_back(in_file(concat("batch item ", item), [&] { return tokenizer.accept(std::move(one)); }));
+Parcel unpack(const Tokenizer& tokenizer, const Tokens& tokens, const DecodeOptions& options) {
+  const Shape& shape = tokens.shape();
+  const int64_t levels = std::ssize(tokenizer.model.info().codes);
+  if (options.levels < 0 || options.levels > levels)
+    fail("asked for ", options.levels, " levels; the model has ", levels);
+  const size_t batch_axes = options.flat ? 2 : 3;
+  if (options.flat && (shape.empty() || shape.size() > batch_axes || tokens.size() == 0))
+    fail("expected flat tokens of shape [tokens] or [batch, tokens], found ", shape_text(shape));
+  if (shape.empty() || shape.size() > batch_axes || tokens.size() == 0) return {{tokenizer.accept(tokens)}};
+
+  Parcel parcel{.batched = shape.size() == batch_axes};
+  int64_t width = shape.size() == 1 ? 1 : shape.back();
+  if (options.flat) width = options.levels > 0 ? options.levels : levels;
+  if (!options.flat && width > levels) {
+    fail("expected tokens of shape [steps, levels] with 1 to ", levels, " levels, found ", shape_text(shape),
+         "; --flat reads steps that follow each other along the last axis");
   }
+  if (!options.flat && shape.size() == 1 && levels > 1 && options.levels == 0) {
+    parcel.warnings.push_back(
+        {Warning::Kind::kTokens, concat("tokens along one axis are read as the first level of ", levels,
+                                        "; --flat reads them as whole steps, one after another")});
+  }
+  const auto clip_of = [&](std::span<const int32_t> ids) {
+    return unpack_clip(tokenizer, ids, width, options, parcel.warnings);
+  };
+  if (!parcel.batched) parcel.clips.push_back(clip_of(tokens.values()));
+  for (int64_t item = 0; parcel.batched && item < shape[0]; ++item)
+    parcel.clips.push_back(in_file(concat("batch item ", item), [&] { return clip_of(tokens.row(item)); }));
   return parcel;
 }
 
@@ -63,7 +100,8 @@ Clip Restorer::restore(Parcel& parcel, size_t index, bool as_array) const {
   if (options_.normalized && !encoded.correction.empty())
     fail("it was encoded with --max_error, and holds a clip and not features; leave --normalized out");
   if (body_) {
-    encoded.framing.body = body_;
+    if (encoded.in_pieces) fail("a long clip that was encoded with --max_error keeps its own skeleton");
+    std::tie(encoded.framing.body, encoded.framing.form) = *body_;
     encoded.framing.opening_held.clear();
   }
   Clip clip;
@@ -74,9 +112,12 @@ Clip Restorer::restore(Parcel& parcel, size_t index, bool as_array) const {
     }
   } else {
     clip = tokenizer_.restore(encoded, decoded);
-    if (as_array && clip.is<Skeleton>()) clip = world_positions(tokenizer_.pose_layout(), clip);
+    if (as_array && clip.is<Skeleton>())
+      clip = world_positions(tokenizer_.pose_layout().in_form(encoded.framing.form), clip);
   }
-  if (options_.frames > 0) clip.values = first_frames(clip.values, options_.frames, encoded.framing.container.batched);
+  if (options_.frames == 0) return clip;
+  clip.values = first_frames(clip.values, options_.frames, encoded.framing.container.batched);
+  if (clip.is<AxisAnglePoses>()) return clip.slice(0, options_.frames);  // with its face
   return clip;
 }
 

@@ -10,10 +10,12 @@ struct Parcel {
   std::vector<Encoded> clips;
   bool batched = false;
   std::vector<Array<float>> decoded;  // for each clip, its feature frames; none if it has a correction
+  std::vector<Warning> warnings;
 };
 
-/// Bare tokens: [steps], [steps, levels] or [batch, steps, levels]. Throws unless the model can decode them.
-Parcel unpack(const Tokenizer& tokenizer, Tokens tokens);
+/// Bare tokens: [steps], [steps, levels] or [batch, steps, levels], or as `flat` has them. Steps of -1 at a clip's end
+/// are padding. Throws unless the model can decode them.
+Parcel unpack(const Tokenizer& tokenizer, const Tokens& tokens, const DecodeOptions& options);
 
 /// Fills in `decoded`.
 void decode_parcels(const Workers& workers, std::span<Parcel> parcels, bool normalized);
@@ -29,7 +31,7 @@ class Restorer {
  private:
   const Tokenizer& tokenizer_;
   const DecodeOptions& options_;
-  std::optional<Body> body_;
+  std::optional<std::pair<Body, ClipForm>> body_;
 };
 
 }  // namespace kinetok

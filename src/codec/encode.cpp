@@ -1,11 +1,43 @@
 #include "codec/encode.h"
 
+#include "base/bytes.h"
 #include "base/fail.h"
 #include "codec/bounded.h"
 #include "codec/segments.h"
 #include "runtime/network.h"
 
 namespace kinetok {
+
+namespace {
+
+/// A correction's time and memory grow faster than its clip, so a longer clip is corrected in pieces of at most this.
+int64_t piece_frames(const Clip& clip) {
+  constexpr int64_t kPieceValues = 1 << 20;
+  constexpr int64_t kShortestPiece = 1024;
+  constexpr int64_t kLongestPiece = 8192;
+  return std::clamp(kPieceValues / clip.values.row_size(), kShortestPiece, kLongestPiece);
+}
+
+Ktk encode_bounded_pieces(const Tokenizer& tokenizer, const Clip& clip, const Framing& framing,
+                          const EncodeOptions& options) {
+  const std::unique_ptr<Engine> engine = make_cpu_engine(tokenizer.model);
+  const int64_t frames = clip.values.rows();
+  const int64_t count = (frames + piece_frames(clip) - 1) / piece_frames(clip);
+  ByteWriter pieces;
+  for (int64_t i = 0; i < count; ++i) {
+    InFlight piece =
+        prepare(tokenizer, clip.slice(frames * i / count, frames * (i + 1) / count), options, TokenForm::kKtk);
+    encode_in_flight({tokenizer, *engine, 1}, {&piece, 1}, options, TokenForm::kKtk);
+    const std::string bytes =
+        ktk_bytes(encode_bounded(tokenizer, piece.source, piece.extracted.framing, piece.tokens, options.max_error));
+    pieces.put_varint(bytes.size());
+    pieces.put_bytes(bytes);
+  }
+  return {
+      .model_hash = tokenizer.model.info().hash, .framing = framing, .correction = pieces.bytes(), .in_pieces = true};
+}
+
+}  // namespace
 
 void check_options(const Tokenizer& tokenizer, const EncodeOptions& options, TokenForm form) {
   if (options.max_error != 0) {
@@ -30,6 +62,9 @@ InFlight prepare(const Tokenizer& tokenizer, Clip clip, const EncodeOptions& opt
         {Warning::Kind::kCalibrationPose,
          concat("left out a calibration pose of ", count_text(own.framing.segments.front(), "frame"))});
   }
+  const auto doubt = std::ranges::find(own.warnings, Warning::Kind::kUnitInDoubt, &Warning::kind);
+  if (options.max_error > 0 && doubt != own.warnings.end() && !tokenizer.representation.corrections.unit_given)
+    fail("--max_error is in millimetres, and ", doubt->text, "; give --unit_mm");
   if (options.max_error > 0)
     std::erase_if(own.warnings,
                   [](const Warning& warning) { return warning.kind == Warning::Kind::kUnrepresentedMotion; });
@@ -74,8 +109,12 @@ void decode_in_flight(const Workers& workers, std::span<InFlight> clips) {
 }
 
 Ktk make_ktk(const Tokenizer& tokenizer, const InFlight& clip, const EncodeOptions& options) {
-  if (options.max_error > 0)
-    return encode_bounded(tokenizer, clip.source, clip.extracted.framing, clip.tokens, options.max_error);
+  if (options.max_error > 0) {
+    const bool whole =
+        clip.extracted.framing.container.batched || clip.source.values.rows() <= piece_frames(clip.source);
+    return whole ? encode_bounded(tokenizer, clip.source, clip.extracted.framing, clip.tokens, options.max_error)
+                 : encode_bounded_pieces(tokenizer, clip.source, clip.extracted.framing, options);
+  }
   return {tokenizer.model.info().hash, clip.extracted.framing, clip.tokens,
           tokenizer.root_track(clip.extracted, clip.decoded, options.root_bits_per_second)};
 }

@@ -17,9 +17,9 @@ namespace kinetok {
 struct Performer {
   Performer(const Codec& codec, const PoseStreamOptions& options)
       : tokenizer(Tokenizer::of(codec)),
-        layout(tokenizer->pose_layout()),
-        body(options.skeleton.empty() ? layout.body : tokenizer->read_body(options.skeleton)),
-        fps(options.fps == 0 ? layout.fps : snapped_fps(1 / options.fps)) {
+        fps(options.fps == 0 ? tokenizer->pose_layout().fps : snapped_fps(1 / options.fps)) {
+    std::tie(body, form) = tokenizer->read_body(options.skeleton);
+    layout = tokenizer->pose_layout().in_form(form);
     if (std::isnan(fps) || fps < limits::kMinFps || fps > limits::kMaxFps) {
       fail_usage("expected ", limits::kMinFps, " to ", limits::kMaxFps, " poses a second, found ", options.fps);
     }
@@ -34,8 +34,9 @@ struct Performer {
   }
 
   std::shared_ptr<const Tokenizer> tokenizer;
-  const PoseLayout& layout;
+  PoseLayout layout;
   Body body;
+  ClipForm form;
   double fps;
   Pose pose;
 };
@@ -124,7 +125,7 @@ struct PoseDecoder::State : Performer {
         builder(layout, body),
         resampler(layout.fps, fps),
         features(layout.features()) {
-    if (tokenizer->locks_feet) lock.emplace(layout, body, tokenizer->usual_frame());
+    if (tokenizer->locks_feet) lock.emplace(tokenizer->pose_layout(), body, form, tokenizer->usual_frame());
   }
 
   void drain() {

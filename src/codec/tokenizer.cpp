@@ -9,6 +9,7 @@
 #include "clips/features/skeleton_features.h"
 #include "codec/bounded.h"
 #include "codec/open.h"
+#include "motion/clip_form.h"
 #include "motion/foot_lock.h"
 #include "runtime/network.h"
 
@@ -16,11 +17,13 @@ namespace kinetok {
 namespace {
 
 /// A `.ktk` file leaves names and parents to the model.
-void name_joints(const Skeleton& rig, Skeleton& skeleton) {
+void name_joints(const Skeleton& rig, const std::vector<std::string>& own_names, Skeleton& skeleton) {
+  if (!own_names.empty() && own_names.size() != rig.size())
+    fail("it names ", own_names.size(), " joints; the model has ", rig.size());
   if (skeleton.size() != rig.size())
     fail("its skeleton has ", skeleton.size(), " joints; the model's has ", rig.size());
   for (size_t j = 0; j < rig.size(); ++j) {
-    skeleton[j].name = rig[j].name;
+    skeleton[j].name = own_names.empty() ? rig[j].name : own_names[j];
     skeleton[j].parent = rig[j].parent;
   }
 }
@@ -65,6 +68,7 @@ Tokenizer Tokenizer::open(const fs::path& source, const OpenOptions& options) {
     fail_usage(source, ": --foot_lock needs a skeleton, and the model is for ",
                tokenizer.representation.features->summary());
   }
+  tokenizer.files = {source_file(source), options.stats};
   tokenizer.locks_feet = options.foot_lock.value_or(tokenizer.locks_feet);
   return tokenizer;
 }
@@ -111,8 +115,9 @@ Encoded Tokenizer::accept(Ktk ktk) const {
   if (container.batched && representation.layout_if<ArrayLayout>() == nullptr) {
     fail("it holds a batch, which only a model for plain arrays can decode");
   }
-  if (ktk.framing.body) name_joints(pose_layout().body.skeleton, ktk.framing.body->skeleton);
-  return {std::move(ktk.tokens), std::move(ktk.framing), std::move(ktk.root_track), std::move(ktk.correction)};
+  if (ktk.framing.body) name_joints(pose_layout().body.skeleton, ktk.framing.form.names, ktk.framing.body->skeleton);
+  return {std::move(ktk.tokens), std::move(ktk.framing), std::move(ktk.root_track), std::move(ktk.correction),
+          ktk.in_pieces};
 }
 
 Encoded Tokenizer::accept(Tokens tokens) const {
@@ -138,10 +143,12 @@ RootPath Tokenizer::root_path(const Encoded& encoded, const Array<float>& decode
   return path;
 }
 
-void Tokenizer::lock_feet(Array<float>& decoded, const Framing& framing, RootPath& path) const {
+void Tokenizer::lock_feet(Array<float>& decoded, const Encoded& encoded, RootPath& path) const {
   if (!locks_feet) return;
+  const Framing& framing = encoded.framing;
   const PoseLayout& layout = pose_layout();
-  FootLock lock(layout, framing.body ? *framing.body : layout.body, usual_frame());
+  FootLock lock(layout, framing.body ? *framing.body : layout.body, framing.form, usual_frame(),
+                /*moves_root=*/encoded.root_track.empty());
   int64_t frame = 0;
   for (const int64_t count : representation.features->feature_counts(framing)) {
     lock.reset();
@@ -152,7 +159,7 @@ void Tokenizer::lock_feet(Array<float>& decoded, const Framing& framing, RootPat
 Clip Tokenizer::restore(const Encoded& encoded, Array<float> decoded, const RootPath& starts) const {
   if (!encoded.correction.empty()) return decode_bounded(*this, encoded);
   RootPath path = root_path(encoded, decoded, starts);
-  lock_feet(decoded, encoded.framing, path);
+  lock_feet(decoded, encoded, path);
   return representation.features->restore(decoded, encoded.framing, path);
 }
 
@@ -169,10 +176,13 @@ const PoseLayout& Tokenizer::pose_layout() const {
   return *found;
 }
 
-Body Tokenizer::read_body(const fs::path& clip) const {
+std::pair<Body, ClipForm> Tokenizer::read_body(const fs::path& clip) const {
+  if (clip.empty()) return {pose_layout().body, {}};
   return in_file(clip, [&] {
     const PoseLayout& layout = pose_layout();
-    return body_of(layout, read_clip(clip));
+    const Clip own = read_clip(clip);
+    Body body = body_of(layout, own);
+    return std::pair(std::move(body), check_form(layout, own.skeleton(), own.values).form);
   });
 }
 

@@ -19,6 +19,7 @@ struct Encoded {
   Framing framing;
   std::string root_track;
   std::string correction;
+  bool in_pieces = false;  // see `Ktk`
 };
 
 Tokens first_levels(const Tokens& tokens, int64_t levels);
@@ -28,6 +29,7 @@ struct Tokenizer {
   Model model;
   Representation representation;
   bool locks_feet = false;
+  std::vector<fs::path> files;  // that it was opened from
 
   static Tokenizer from(const ModelFile& file, const Measure& measure = {});
   static Tokenizer open(const fs::path& source, const OpenOptions& options = {});
@@ -45,7 +47,7 @@ struct Tokenizer {
   /// Without a root track, each segment starts where it does in `starts`, or else the clip starts at the origin.
   RootPath root_path(const Encoded& encoded, const Array<float>& decoded, const RootPath& starts = {}) const;
   /// Holds planted feet still, if this tokenizer does that.
-  void lock_feet(Array<float>& decoded, const Framing& framing, RootPath& path) const;
+  void lock_feet(Array<float>& decoded, const Encoded& encoded, RootPath& path) const;
   /// Both of those, and then the clip. `decoded` is not needed if there is a correction.
   Clip restore(const Encoded& encoded, Array<float> decoded, const RootPath& starts = {}) const;
   /// The steps of tokens in each segment.
@@ -56,8 +58,8 @@ struct Tokenizer {
 
   /// Throws unless the model was trained on skeletal clips.
   const PoseLayout& pose_layout() const;
-  /// The body of a BVH file.
-  Body read_body(const fs::path& clip) const;
+  /// The body and the form of a BVH file, or the model's own if the path is empty.
+  std::pair<Body, ClipForm> read_body(const fs::path& clip) const;
 
   /// What is applied to a clip before the network sees it, for people.
   std::string preprocessing() const;

@@ -69,6 +69,36 @@ std::vector<std::string> Config::unused_keys() const {
   return names;
 }
 
+void Config::set_aside(std::initializer_list<const char*> keys, const std::string& why) const {
+  for (const char* key : keys) set_aside_.emplace(key, why);
+}
+
+void Config::note_given(const Json& values) {
+  for (const auto& [typed, value] : values.items()) {
+    std::string name = typed;
+    std::ranges::replace(name, '-', '_');
+    given_.insert(name);
+  }
+}
+
+std::vector<std::string> Config::idle_keys(const std::string& why_unused) const {
+  std::vector<std::string> lines;
+  for (const std::string& name : given_) {
+    const auto aside = set_aside_.find(name);
+    if (values_[name] == defaults_[name] || (used_.contains(name) && aside == set_aside_.end())) continue;
+    lines.push_back(concat(name, " has no effect: ", aside != set_aside_.end() ? aside->second : why_unused));
+  }
+  return lines;
+}
+
+Json Config::saved_values() const {
+  Json saved = values_;
+  for (Json& value : saved) {
+    if (value.is_string()) value = name_to_json(value.get<std::string>());
+  }
+  return saved;
+}
+
 Json Config::values(std::initializer_list<KeyKind> kinds) const {
   const Declared declared(owners_);
   Json json = Json::object();
@@ -126,6 +156,9 @@ Json Config::preset_or_file(const std::string& name) const {
   return in_file(name, [&] {
     Json values = parse_json(MappedFile(name).bytes());
     if (!values.is_object()) fail("expected an object of keys and values");
+    for (Json& value : values) {
+      if (value.is_string()) value = name_from_json(value.get<std::string>());
+    }
     try {
       Config(*this).set(values);
     } catch (const UsageError& error) {
@@ -135,24 +168,27 @@ Json Config::preset_or_file(const std::string& name) const {
   });
 }
 
-std::string Config::help() const {
+std::string Config::help(const std::string& preset) const {
   constexpr size_t kNameColumns = 20;
+  Config shown = *this;
+  if (!preset.empty()) shown.set(preset_or_file(preset));
   std::vector<std::string> topics;
   std::map<std::string, std::string> lines;
   for (const KeyOwner& owner : owners_) {
     if (!lines.contains(owner.topic)) topics.push_back(owner.topic);
     const Declared declared({owner});
     for (const Key& key : declared.keys) {
-      const Json& value = values_[key.name];
+      const Json& value = shown.values_[key.name];
       lines[owner.topic] +=
           concat("  ", key.name, std::string(kNameColumns - std::min(key.name.size(), kNameColumns - 1), ' '), key.help,
                  value.empty() ? "" : " [" + json_text(value) + "]", "\n");
     }
   }
-  std::string text = "Keys, in a config file or as --KEY VALUE (presets change some of these defaults):\n";
+  std::string text =
+      concat("Keys, in a config file or as --KEY VALUE", preset.empty() ? "" : ", with the values of " + preset, ":\n");
   for (const std::string& topic : topics) text += concat(topic, ":\n", lines[topic]);
   text += "Presets:";
-  for (const auto& [name, preset] : kPresets) text += concat(" ", name);
+  for (const auto& [name, keys] : kPresets) text += concat(" ", name);
   return text + "\n";
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 
 #include "config/keys.h"
@@ -27,8 +28,16 @@ class Config {
   }
   /// The keys that are not at their defaults, and that nothing has read.
   std::vector<std::string> unused_keys() const;
+  /// Says that keys which were read have no effect all the same.
+  void set_aside(std::initializer_list<const char*> keys, const std::string& why) const;
+  /// The keys that the user chose, as a preset's do not have to suit the data.
+  void note_given(const Json& values);
+  /// For each of those that is unused or was set aside, a sentence that says why it has no effect.
+  std::vector<std::string> idle_keys(const std::string& why_unused) const;
 
   const Json& values() const { return values_; }
+  /// As a file holds them, which `preset_or_file` reads back.
+  Json saved_values() const;
   Json values(std::initializer_list<KeyKind> kinds) const;
   /// What a run must share with the one that it resumes.
   Json fixed_values() const;
@@ -38,8 +47,8 @@ class Config {
   static bool is_preset(const std::string& name);
   /// A built-in preset's keys, or those of a file.
   Json preset_or_file(const std::string& name) const;
-  /// Every key with its meaning and value, and the presets.
-  std::string help() const;
+  /// Every key with its meaning and its value under `preset`, and the presets.
+  std::string help(const std::string& preset = "") const;
 
  private:
   class Declared;
@@ -48,7 +57,9 @@ class Config {
   std::vector<KeyOwner> owners_;
   Json defaults_;
   Json values_;
+  std::set<std::string> given_;
   mutable std::set<std::string> used_;
+  mutable std::map<std::string, std::string> set_aside_;
 };
 
 }  // namespace kinetok

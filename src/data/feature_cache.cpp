@@ -7,12 +7,13 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
+#include "data/interrupt_cleanup.h"
 
 namespace kinetok::data {
 namespace {
 
 // The file is the frames as float32, then a JSON index, then the index's length. Raise this when features change.
-constexpr int kCacheVersion = 1;
+constexpr int kCacheVersion = 2;
 
 /// /var/tmp, because /tmp is often memory. The folder is the user's alone.
 fs::path temporary_folder() {
@@ -48,6 +49,8 @@ class CacheWriter {
  public:
   CacheWriter(const fs::path& path, const Corpus& corpus)
       : file_(path), corpus_(corpus), mean_(corpus.representation.features->width()), squares_(mean_.size()) {}
+
+  const fs::path& temporary() const { return file_.temporary(); }
 
   void add_all() {
     for (const FoundFile& file : corpus_.train) add_clip(file, "train");
@@ -118,8 +121,12 @@ FeatureCache::FeatureCache(Corpus corpus, const CorpusOptions& options, const Ca
     release_temporary = [path = path_] {
       unlink(path.c_str());
       unlink(concat(path, ".lock").c_str());
+      remove_on_interrupt({});
     };
   }
+  std::vector<fs::path> unfinished;
+  if (cache.folder.empty()) unfinished = {path_, concat(path_, ".lock")};
+  remove_on_interrupt(unfinished);
   make_folder(path_.parent_path());
   const FileLock lock(concat(path_, ".lock"));
   lock.acquire();
@@ -132,6 +139,8 @@ FeatureCache::FeatureCache(Corpus corpus, const CorpusOptions& options, const Ca
                      [&](const std::string& line) { said.push_back({true, line}); }});
       AtomicFile::remove_leftovers(path_);
       CacheWriter writer(path_, corpus);
+      unfinished.push_back(writer.temporary());
+      remove_on_interrupt(unfinished);
       writer.add_all();
       writer.commit(said);
     }

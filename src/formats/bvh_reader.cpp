@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "formats/bvh.h"
 #include "formats/decimals.h"
+#include "formats/words.h"
 
 namespace kinetok {
 namespace {
@@ -19,7 +20,10 @@ class BvhReader {
       : text_(without_bom(text)), warnings_(warnings) {}
 
   Bvh read() {
+    if (is_utf16(text_)) fail("the text is UTF-16; save it as UTF-8");
     if (trim(text_).empty()) fail("the file is empty");
+    while (peek().starts_with('#') || peek().starts_with("//"))
+      position_ = std::min(text_.find_first_of("\r\n", position_), text_.size());
     expect("HIERARCHY");
     expect("ROOT");
     read_joint(-1, 1);
@@ -75,9 +79,35 @@ class BvhReader {
     if (!accept(word)) fail_expecting(quote(word));
   }
 
+  /// With a decimal point or a decimal comma.
+  static std::optional<double> parse_decimal(std::string_view word) {
+    std::string text(word);
+    if (const size_t comma = text.find(','); comma > 0 && comma + 1 < text.size() && comma != std::string::npos)
+      text[comma] = '.';
+    return parse_number(text);
+  }
+
+  /// A float32 is too coarse for an angle of many turns, so those are taken off first.
+  void keep(double value, std::vector<float>& values) const {
+    constexpr double kFewTurns = 1080;
+    if (std::abs(value) > kFewTurns && is_angle_[values.size() % is_angle_.size()]) value = std::remainder(value, 360);
+    values.push_back(static_cast<float>(value));
+  }
+
+  /// Where other values have decimal points, a comma may part thousands or values.
+  void read_with_comma(std::vector<float>& values, int64_t frame) {
+    const std::string_view word = peek();
+    const std::optional<double> value = word.find(',') == std::string_view::npos ? std::nullopt : parse_decimal(word);
+    if (value && !decimal_commas_) decimal_commas_ = text_.find('.', motion_start_) == std::string_view::npos;
+    if (!value || !decimal_commas_ || !std::isfinite(static_cast<float>(*value)))
+      fail_expecting(concat("a finite number in frame ", frame));
+    keep(*value, values);
+    position_ += word.size();
+  }
+
   double number(std::string_view what) {
     const std::string_view word = peek();
-    const std::optional<double> value = parse_number(word);
+    const std::optional<double> value = parse_decimal(word);
     if (!value || !std::isfinite(static_cast<float>(*value))) fail_expecting(concat("a number for ", what));
     position_ += word.size();
     return *value;
@@ -93,7 +123,15 @@ class BvhReader {
 
   /// Names may hold spaces and colons, so one runs to the end of its line or to the opening brace.
   std::string name_and_brace() {
-    const size_t end = std::min(text_.find_first_of("\r\n{", position_), text_.size());
+    size_t end = std::min(text_.find_first_of("\r\n{", position_), text_.size());
+    // In Shift JIS and GBK, the second byte of a character can read as a brace.
+    const auto in_character = [&] {
+      const std::string_view before = text_.substr(position_, end - position_);
+      const size_t next = text_.find_first_not_of(" \t\r\n", text_.find_first_of("\r\n{", end + 1));
+      return text_.substr(end, 1) == "{" && !before.empty() && static_cast<unsigned char>(before.back()) > 0x80 &&
+             next != std::string_view::npos && text_[next] == '{';
+    };
+    while (in_character()) end = text_.find_first_of("\r\n{", end + 1);
     std::string name(trim(text_.substr(position_, end - position_)));
     position_ = end;
     expect("{");
@@ -154,7 +192,7 @@ class BvhReader {
       for (double value = 0; end - cursor > kDecimalRoom;) {
         const char* next = read_short_decimal(cursor, value);
         if (next == nullptr || (*next != ' ' && *next != '\t')) break;
-        values.push_back(static_cast<float>(value));
+        keep(value, values);
         cursor = next + 1;
       }
       while (cursor != end && is_blank(*cursor) && !is_line_end(*cursor)) ++cursor;
@@ -163,16 +201,21 @@ class BvhReader {
       double value = 0;
       const auto [next, error] = std::from_chars(*cursor == '+' ? cursor + 1 : cursor, end, value);
       if (error != std::errc() || (next != end && !is_blank(*next)) || !std::isfinite(static_cast<float>(value))) {
-        fail_expecting(concat("a finite number in frame ", frame));
+        read_with_comma(values, frame);
+        cursor = text_.data() + position_;
+        continue;
       }
-      values.push_back(static_cast<float>(value));
+      keep(value, values);
       cursor = next != end && !is_line_end(*next) ? next + 1 : next;
     }
   }
 
   void read_frames(int64_t declared) {
-    int64_t width = 0;
-    for (const BvhJoint& joint : bvh_.joints) width += std::ssize(joint.channels);
+    for (const BvhJoint& joint : bvh_.joints) {
+      for (const BvhChannel channel : joint.channels) is_angle_.push_back(kBvhChannels[channel].ends_with("rotation"));
+    }
+    const int64_t width = std::ssize(is_angle_);
+    motion_start_ = position_;
     if (width == 0) fail("the hierarchy has no channels");
     std::vector<float> values;
     values.reserve(std::min<size_t>(declared * width, (text_.size() - position_) / 2));
@@ -201,6 +244,9 @@ class BvhReader {
   std::vector<std::string>& warnings_;
   size_t position_ = 0;
   Bvh bvh_;
+  std::vector<bool> is_angle_;  // for each column
+  size_t motion_start_ = 0;
+  bool decimal_commas_ = false;
 };
 
 }  // namespace

@@ -98,7 +98,7 @@ class Machine {
   bool scalar(uint8_t code) {
     switch (code) {
       case 'N': push({}); break;                                    // NONE
-      case 'G': push_string(kOther, sizeof(double)); break;         // BINFLOAT
+      case 'G': push_string(kFloat, sizeof(double)); break;         // BINFLOAT
       case 0x88: push_integer(1); break;                            // NEWTRUE
       case 0x89: push_integer(0); break;                            // NEWFALSE
       case 'K': push_integer(in_.get<uint8_t>()); break;            // BININT1

@@ -12,7 +12,8 @@ namespace kinetok {
 /// One node of a pickle. Nodes may be shared and may form cycles, so nothing walks them recursively.
 struct Pickled {
   enum class Kind : uint8_t {
-    kOther,  // None, a float, or an integer past 64 bits
+    kOther,  // None, or an integer past 64 bits
+    kFloat,  // `text` is its 8 bytes, the highest first
     kInteger,
     kText,
     kBytes,

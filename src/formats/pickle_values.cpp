@@ -87,6 +87,12 @@ std::optional<Array<float>> pickled_array(const Pickled& value, ValueBudget& bud
   return read_numpy(state.at(2), pickled_lengths(state.at(1)), state.at(3).as_integer() != 0, state.at(4), budget);
 }
 
+std::optional<Array<float>> pickled_number(const Pickled& value, ValueBudget& budget) {
+  if (value.kind == Pickled::Kind::kInteger) return Array<float>({}, {static_cast<float>(value.integer)});
+  if (value.kind == Pickled::Kind::kFloat) return Npy{parse_numpy_type(">f8"), {}, false, value.text}.to_array<float>();
+  return value.name() == "scalar" ? pickled_array(value, budget) : std::nullopt;
+}
+
 const Pickled& unwrap_object(const Pickled& array) {
   if (array.name() != "_reconstruct" || array.state == nullptr || !array.state->at(1).items.empty()) {
     fail("expected a pickled dict, found an array of objects");

@@ -30,6 +30,9 @@ class ValueBudget {
 /// A NumPy array or scalar of numbers, as float32. Empty if `value` is something else.
 std::optional<Array<float>> pickled_array(const Pickled& value, ValueBudget& budget);
 
+/// A Python number or a NumPy scalar as an array without axes. Empty for anything else.
+std::optional<Array<float>> pickled_number(const Pickled& value, ValueBudget& budget);
+
 /// The Python object that `numpy.save` wrapped in an array without axes.
 const Pickled& unwrap_object(const Pickled& array);
 

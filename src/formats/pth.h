@@ -17,7 +17,8 @@ namespace kinetok {
 /// run. The bytes must outlive it.
 class Pth {
  public:
-  explicit Pth(std::string_view bytes);
+  /// With `or_pickle`, a plain pickle of a dict will do too.
+  explicit Pth(std::string_view bytes, bool or_pickle = false);
   Pth(const Pth&) = delete;
   Pth& operator=(const Pth&) = delete;
 
@@ -27,10 +28,12 @@ class Pth {
   std::optional<std::string> text(const std::string& key) const;
   /// The tensors and NumPy arrays, as float32, of the dict under `key`; of the top one if it is empty.
   TensorMap tensors(const std::string& key = "");
+  /// The tensor, NumPy array or number under `key`, as float32, if there is one.
+  std::optional<Array<float>> numbers(const std::string& key);
 
  private:
   void open_zip(std::string_view bytes);
-  void open_legacy(std::string_view bytes);
+  void open_legacy(std::string_view bytes, bool or_pickle);
   std::string_view storage(std::string_view key);
   std::optional<Array<float>> read_value(const Pickled& value);
   Array<float> read_tensor(const Pickled& call);
@@ -48,11 +51,12 @@ class Pth {
 /// What `pth_bytes` puts in the top dict.
 struct PthContents {
   TensorMap tensors;
+  TensorMap numpy_arrays;
   std::map<std::string, TensorMap> dicts;
   std::map<std::string, std::string> texts;  // UTF-8
 };
 
-/// A zip file that `torch.load` reads with `weights_only=True`.
+/// A zip file that `torch.load` reads with `weights_only=True`, unless it has NumPy arrays.
 std::string pth_bytes(const PthContents& contents);
 
 }  // namespace kinetok

@@ -33,12 +33,12 @@ int element_size(std::string_view storage) {
 
 }  // namespace
 
-Pth::Pth(std::string_view bytes) : budget_(bytes.size()) {
+Pth::Pth(std::string_view bytes, bool or_pickle) : budget_(bytes.size()) {
   if (bytes.empty()) fail("the file is empty");
   if (is_zip(bytes)) {
     open_zip(bytes);
   } else if (bytes.starts_with('\x80')) {
-    open_legacy(bytes);
+    open_legacy(bytes, or_pickle);
   } else {
     fail("not a file that torch.save wrote: it starts with ", quote(bytes.substr(0, 24)));
   }
@@ -56,13 +56,15 @@ void Pth::open_zip(std::string_view bytes) {
   root_ = &pickles_.read(in);
 }
 
-void Pth::open_legacy(std::string_view bytes) {
+void Pth::open_legacy(std::string_view bytes, bool or_pickle) {
   // Five pickles (a magic number, a version, the machine, the value, the storages' keys), then the storages.
   constexpr std::string_view kLegacyMagic = "\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
-  if (bytes.substr(0, 32).find(kLegacyMagic) == std::string_view::npos) {
-    fail("not a file that torch.save wrote: it is a plain pickle");
-  }
   ByteReader in(bytes);
+  if (bytes.substr(0, 32).find(kLegacyMagic) == std::string_view::npos) {
+    if (!or_pickle) fail("not a file that torch.save wrote: it is a plain pickle");
+    root_ = &pickles_.read(in);
+    return;
+  }
   for (int i = 0; i < 4; ++i) root_ = &pickles_.read(in);
   const Pickled& keys = pickles_.read(in);
   // A storage gives its length in elements, so its type is needed to find the next one.
@@ -104,6 +106,13 @@ TensorMap Pth::tensors(const std::string& key) {
     if (tensor) tensors.emplace(entry.first, std::move(*tensor));
   }
   return tensors;
+}
+
+std::optional<Array<float>> Pth::numbers(const std::string& key) {
+  const Pickled* value = pickled_entries(*root_)[key];
+  if (value == nullptr) return std::nullopt;
+  std::optional<Array<float>> number = pickled_number(*value, budget_);
+  return number ? number : read_value(*value);
 }
 
 std::string_view Pth::storage(std::string_view key) {

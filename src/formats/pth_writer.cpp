@@ -10,6 +10,10 @@ class PthWriter {
   std::string write(const PthContents& contents) {
     out_.put_bytes("\x80\x02}(");
     put_items(contents.tensors);
+    for (const auto& [key, array] : contents.numpy_arrays) {
+      put_text(key);
+      put_numpy(array);
+    }
     for (const auto& [key, tensors] : contents.dicts) {
       put_text(key);
       out_.put_bytes("}(");
@@ -62,6 +66,30 @@ class PthWriter {
     put_tuple(strides);
     out_.put_bytes("\x89");  // requires_grad is false
     out_.put_bytes("ccollections\nOrderedDict\n)RtR");
+  }
+
+  void put_numpy(const Array<float>& array) {
+    const auto put_bytes = [&](std::string_view bytes) {
+      out_.put('B');
+      out_.put(static_cast<uint32_t>(bytes.size()));
+      out_.put_bytes(bytes);
+    };
+    out_.put_bytes("cnumpy.core.multiarray\n_reconstruct\n(cnumpy\nndarray\n");
+    put_tuple({0});
+    put_bytes("b");
+    out_.put_bytes("tR(");  // its state: a version, the shape, the type, whether it is column-major, and the values
+    put_integer(1);
+    put_tuple(array.shape());
+    out_.put_bytes("cnumpy\ndtype\n(");
+    put_text("f4");
+    out_.put_bytes("\x89\x88tR(");
+    put_integer(3);
+    put_text("<");
+    out_.put_bytes("NNN");
+    for (const int64_t unused : {-1, -1, 0}) put_integer(unused);
+    out_.put_bytes("tb\x89");
+    put_bytes(bytes_of(array.values()));
+    out_.put_bytes("tb");
   }
 
   void put_items(const TensorMap& tensors) {

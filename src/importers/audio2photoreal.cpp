@@ -135,6 +135,36 @@ Json foreign_description(const Json& args) {
   return description;
 }
 
+/// Every key that audio2photoreal's trainers read back. A model keeps no path, so those come from its run, if it has
+/// one.
+Json exported_args(const Json& description, const fs::path& run, const fs::path& path) {
+  Json args{{"dataname", "social"},  {"dataset", "social"},       {"data_root", nullptr},
+            {"data_format", "pose"}, {"add_frame_cond", nullptr}, {"resume_pth", nullptr}};
+  Json known =
+      description.contains("config") && description["config"].is_object() ? description["config"] : Json::object();
+  if (std::error_code ignored; !run.empty() && fs::exists(run / "args.json", ignored)) {
+    const Json own = in_file(run / "args.json", [&] { return parse_json(MappedFile(run / "args.json").bytes()); });
+    for (const char* key : {"dataname", "dataset", "data_root"}) {
+      if (own.contains(key)) known[key] = own[key];
+    }
+  }
+  for (const auto& [key, value] : known.items()) {
+    if (!value.is_null() || !args.contains(key)) args[key] = value;
+  }
+  args["out_dir"] = name_to_json(path.parent_path().string());
+  return args;
+}
+
+/// Those of the run's data set if they are the model's, since they have the audio's too.
+std::string exported_statistics(const Statistics& statistics, const std::string& data_format, const Json& args) {
+  if (args["data_root"].is_string()) {
+    const fs::path own = fs::path(name_from_json(args["data_root"].get<std::string>())) / kStatisticsFile;
+    if (std::error_code ignored; fs::exists(own, ignored) && read_statistics(own, data_format) == statistics)
+      return std::string(MappedFile(own).bytes());
+  }
+  return statistics_bytes(statistics, data_format);
+}
+
 }  // namespace
 
 bool is_pytorch_file(const fs::path& path) {
@@ -161,7 +191,7 @@ ModelFile open_pytorch(const fs::path& path) {
   return file;
 }
 
-void export_pytorch(const ModelFile& file, const fs::path& path) {
+void export_pytorch(const ModelFile& file, const fs::path& path, const fs::path& run) {
   const Json& description = file.description;
   if (description["arch"] != "temporal_vertex" || description["quantizer"]["type"] != "residual_vq") {
     fail(path, ": only a temporal_vertex model with plain codebooks has a PyTorch form, and this one is ",
@@ -181,9 +211,8 @@ void export_pytorch(const ModelFile& file, const fs::path& path) {
   const auto refuse = [](const fs::path& other) {
     fail(other, ": it belongs to another model; export into another folder");
   };
+  Json args = exported_args(description, run, path);
   if (const fs::path args_path = path.parent_path() / "args.json"; !fs::exists(args_path, ignored)) {
-    Json args =
-        description.contains("config") && description["config"].is_object() ? description["config"] : Json::object();
     args.update({{"nb_joints", sizes.features},
                  {"output_emb_width", sizes.width},
                  {"code_dim", sizes.codes},
@@ -201,7 +230,7 @@ void export_pytorch(const ModelFile& file, const fs::path& path) {
     const fs::path statistics_path = path.parent_path() / kStatisticsFile;
     if (path.filename() == kStatisticsFile) fail_usage(path, ": that name is for the statistics; choose another");
     if (!fs::exists(statistics_path, ignored)) {
-      beside[statistics_path] = statistics_bytes(statistics, data_format);
+      beside[statistics_path] = exported_statistics(statistics, data_format, args);
     } else if (read_statistics(statistics_path, data_format) != statistics) {
       refuse(statistics_path);
     }

@@ -12,6 +12,6 @@ ModelFile open_pytorch(const fs::path& path);
 
 /// Also writes `args.json` and, if the model has statistics, `data_stats.pth`. Where those exist they are kept, and it
 /// throws if they are another model's.
-void export_pytorch(const ModelFile& file, const fs::path& path);
+void export_pytorch(const ModelFile& file, const fs::path& path, const fs::path& run = {});
 
 }  // namespace kinetok

@@ -7,14 +7,17 @@
 
 #include "clips/finder.h"
 #include "codec/tokenizer.h"
+#include "jobs/output_guard.h"
 
 namespace kinetok {
 
-/// What one input came to.
-struct Totals {
+/// One file of tokens or one clip, on the disk.
+struct Written {
+  fs::path path;
   int64_t frames = 0;  // of the clip, at its own rate
-  Shape token_shape;
-  int64_t bytes = 0;  // of a file of tokens that was written
+  int64_t steps = 0;
+  int64_t levels = 0;
+  int64_t bytes = 0;  // of a file of tokens
 };
 
 /// One input of a command, and what became of it.
@@ -23,7 +26,7 @@ struct Job {
   fs::path output;
   std::string error;  // names the file; empty while all is well
   std::vector<Warning> warnings;
-  Totals totals;
+  std::vector<Written> written;
   bool streamed = false;  // done already, without being held whole
 
   bool pending() const { return error.empty() && !streamed; }
@@ -31,10 +34,10 @@ struct Job {
 
 std::vector<Job> make_jobs(std::vector<FoundFile> inputs);
 
-/// Throws if the output is the input.
-void check_output(const fs::path& input, const fs::path& output);
-/// Throws if two jobs have one output, or if an output is one of the inputs.
-void check_outputs(std::span<const Job> jobs);
+/// Throws if two jobs would write one file. `outputs_of` gives those of a job.
+void check_outputs(std::span<const Job> jobs, const std::function<std::vector<fs::path>(const Job&)>& outputs_of);
+/// Protects the model's files and the jobs' inputs.
+OutputGuard guard_for(const Tokenizer& tokenizer, std::span<const Job> jobs, bool force);
 
 /// Calls `work` on consecutive groups of jobs, each small enough to hold in memory. `expansion` is roughly how many
 /// bytes of memory one byte of input becomes.
@@ -45,8 +48,5 @@ void for_each_job(std::span<Job> jobs, int threads, const std::function<void(siz
 
 /// For work that waits for the disk after each file. Unless the user set `threads`, more keep the CPUs busy.
 int writing_threads(int threads);
-
-/// Writes `manifest.jsonl` in `folder`: one line for each job that succeeded.
-void write_manifest(const Tokenizer& tokenizer, std::span<const Job> jobs, const fs::path& folder);
 
 }  // namespace kinetok

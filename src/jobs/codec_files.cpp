@@ -19,19 +19,18 @@ std::vector<std::string> Codec::encode(const fs::path& clip, const fs::path& out
 }
 
 void Codec::decode(const Tokens& tokens, const fs::path& output, const DecodeOptions& options) const {
-  Parcel parcel = unpack(*tokenizer_, tokens);
+  Parcel parcel = unpack(*tokenizer_, tokens, options);
   decode_parcels({*tokenizer_, *make_cpu_engine(model()), 1}, {&parcel, 1}, options.normalized);
-  ClipWriter(*tokenizer_, options).write(parcel, output);
+  Job job{.output = output};
+  ClipWriter(*tokenizer_, options, {}).write(parcel, job);
+  append_texts(job.warnings, options.warnings);
 }
 
 void Codec::decode(const fs::path& tokens, const fs::path& output, const DecodeOptions& options) const {
-  check_output(tokens, output);
-  const ClipWriter writer(*tokenizer_, options);
-  in_file(tokens, [&] {
-    Parcel parcel = read_parcel(*tokenizer_, tokens);
-    decode_parcels({*tokenizer_, *make_cpu_engine(model()), 1}, {&parcel, 1}, options.normalized);
-    writer.write(parcel, output);
-  });
+  Job job{{tokens}, output};
+  decode_files({*tokenizer_, *make_cpu_engine(model()), 1}, {&job, 1}, options);
+  if (!job.error.empty()) fail(job.error);
+  append_texts(job.warnings, options.warnings);
 }
 
 }  // namespace kinetok

@@ -22,52 +22,110 @@ Tokens read_token_array(std::string_view bytes) {
   return tokens;
 }
 
-}  // namespace
-
-Parcel read_parcel(const Tokenizer& tokenizer, const fs::path& path) {
+/// Reads `.ktk`, or bare tokens from `.npy`. Errors leave the file's name to the caller.
+Parcel read_parcel(const Tokenizer& tokenizer, const fs::path& path, const DecodeOptions& options) {
   const MappedFile file(path);
-  if (extension_of(path) == ".npy") return unpack(tokenizer, read_token_array(file.bytes()));
-  return {{tokenizer.accept(parse_ktk(file.bytes()))}};
+  if (extension_of(path) == ".npy") return unpack(tokenizer, read_token_array(file.bytes()), options);
+  Parcel parcel{{tokenizer.accept(parse_ktk(file.bytes()))}};
+  if (options.flat || options.levels > 0)
+    parcel.warnings.push_back(
+        {Warning::Kind::kTokens, "--flat and --levels are for .npy files, and have no effect on it"});
+  return parcel;
 }
 
-Totals ClipWriter::write(Parcel& parcel, const fs::path& output) const {
-  const std::string extension = extension_of(output);
-  // An archive of poses is a format of its own, and any other holds a plain array.
-  const bool as_array = extension == ".npy" || (extension == ".npz" && source_.extension != ".npz");
-  if (normalized_ && !as_array) fail("normalised features can only be written as .npy");
-  Totals totals;
-  std::vector<float> stacked;
-  Shape shape;
-  for (size_t i = 0; i < parcel.clips.size(); ++i) {
-    const Clip clip = restorer_.restore(parcel, i, as_array);
-    totals.frames = clip.values.rows() * (parcel.clips[i].framing.container.batched ? clip.values.shape()[1] : 1);
-    totals.token_shape = parcel.clips[i].tokens.shape();
-    if (!parcel.batched) {
-      write_clip(output, clip);
-    } else if (!as_array) {
-      write_clip(output.parent_path() / concat(output.stem(), "_", i, output.extension()), clip);
-    } else {
-      stacked.insert(stacked.end(), clip.values.values().begin(), clip.values.values().end());
-      shape = clip.values.shape();
-    }
+/// 0 if it is no batch, or cannot be read; whoever decodes it says why.
+int64_t batch_items(const fs::path& path, bool flat) {
+  try {
+    const Shape shape = extension_of(path) == ".npy" ? parse_npy(MappedFile(path).bytes()).shape : Shape();
+    return shape.size() == (flat ? 2 : 3) && element_count(shape) > 0 ? shape[0] : 0;
+  } catch (const Error&) {
+    return 0;
   }
-  if (stacked.empty()) return totals;
-  shape.insert(shape.begin(), std::ssize(parcel.clips));
-  write_clip(output, {.values = {shape, std::move(stacked)}, .container = {.key = source_.key}});
-  return totals;
+}
+
+fs::path numbered(const fs::path& output, int64_t item) {
+  return output.parent_path() / concat(output.stem(), "_", item, output.extension());
+}
+
+Written written_for(const fs::path& output, const Clip& clip, const Encoded& encoded) {
+  const Tokens& tokens = encoded.tokens;
+  const bool has_tokens = tokens.size() > 0;
+  return {output, clip.values.rows() * (encoded.framing.container.batched ? clip.values.shape()[1] : 1),
+          has_tokens ? tokens.rows() : 0, has_tokens ? tokens.row_size() : 0};
+}
+
+}  // namespace
+
+ClipWriter::ClipWriter(const Tokenizer& tokenizer, const DecodeOptions& options, std::span<const Job> jobs)
+    : restorer_(tokenizer, options),
+      source_(tokenizer.representation.source),
+      options_(options),
+      guard_(guard_for(tokenizer, jobs, options.force)) {
+  guard_.protect({&options.skeleton, 1});
+  for (const Job& job : jobs) {
+    if (!job.input.path.empty()) guard_.note_sources(resolved(job.input.path).parent_path());
+  }
+}
+
+/// An archive of poses is a format of its own, and any other holds a plain array.
+bool ClipWriter::writes_arrays(const fs::path& output) const {
+  return extension_of(output) == ".npy" || (extension_of(output) == ".npz" && source_.extension != ".npz");
+}
+
+std::vector<fs::path> ClipWriter::outputs_of(const Job& job) const {
+  std::vector<fs::path> outputs(writes_arrays(job.output) ? 0 : batch_items(job.input.path, options_.flat));
+  for (int64_t item = 0; item < std::ssize(outputs); ++item) outputs[item] = numbered(job.output, item);
+  if (outputs.empty()) outputs.push_back(job.output);
+  for (const fs::path& output : outputs) guard_.check(output);
+  return outputs;
+}
+
+void ClipWriter::write(Parcel& parcel, Job& job) const {
+  const bool as_array = writes_arrays(job.output);
+  if (options_.normalized && !as_array) fail("normalised features can only be written as .npy");
+  job.warnings = parcel.warnings;
+  if (parcel.batched && as_array) {
+    write_stacked(parcel, job);
+    return;
+  }
+  for (int64_t item = 0; item < std::ssize(parcel.clips); ++item) {
+    const Clip clip = restorer_.restore(parcel, item, as_array);
+    const fs::path output = parcel.batched ? numbered(job.output, item) : job.output;
+    guard_.check_for_clip(output, job.input.path, clip);
+    write_clip(output, clip);
+    job.written.push_back(written_for(output, clip, parcel.clips[item]));
+  }
+}
+
+void ClipWriter::write_stacked(Parcel& parcel, Job& job) const {
+  std::vector<Clip> clips(parcel.clips.size());
+  for (size_t item = 0; item < clips.size(); ++item) clips[item] = restorer_.restore(parcel, item, /*as_array=*/true);
+  const auto [shortest, longest] =
+      std::ranges::minmax_element(clips, {}, [](const Clip& clip) { return clip.values.rows(); });
+  Shape shape = longest->values.shape();
+  shape.insert(shape.begin(), std::ssize(clips));
+  Clip stacked{.values = Array<float>(shape), .container = {.key = source_.key}};
+  for (int64_t item = 0; item < shape[0]; ++item)
+    std::ranges::copy(clips[item].values.values(), stacked.values.row(item).begin());
+  if (shortest->values.rows() != shape[1])
+    job.warnings.push_back(
+        {Warning::Kind::kTokens, "its clips differ in length, and the shorter ones end in frames of zeros"});
+  guard_.check_for_clip(job.output, job.input.path, stacked);
+  write_clip(job.output, stacked);
+  job.written.push_back(written_for(job.output, *longest, parcel.clips[longest - clips.begin()]));
 }
 
 void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptions& options) {
   constexpr int64_t kMemoryPerInputByte = 200;
-  check_outputs(jobs);
-  const ClipWriter writer(workers.tokenizer, options);
+  const ClipWriter writer(workers.tokenizer, options, jobs);
+  check_outputs(jobs, [&](const Job& job) { return writer.outputs_of(job); });
   for_each_group(jobs, kMemoryPerInputByte, [&](std::span<Job> group) {
     std::vector<Parcel> parcels(group.size());
     for_each_job(group, workers.threads,
-                 [&](size_t i) { parcels[i] = read_parcel(workers.tokenizer, group[i].input.path); });
+                 [&](size_t i) { parcels[i] = read_parcel(workers.tokenizer, group[i].input.path, options); });
     decode_parcels(workers, parcels, options.normalized);
-    for_each_job(group, writing_threads(workers.threads),
-                 [&](size_t i) { group[i].totals = writer.write(parcels[i], group[i].output); });
+    for_each_job(group, jobs.size() > 1 ? writing_threads(workers.threads) : 1,
+                 [&](size_t i) { writer.write(parcels[i], group[i]); });
   });
 }
 

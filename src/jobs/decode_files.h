@@ -5,22 +5,25 @@
 
 namespace kinetok {
 
-/// Reads `.ktk`, or bare tokens from `.npy`. Errors leave the file's name to the caller.
-Parcel read_parcel(const Tokenizer& tokenizer, const fs::path& path);
-
 /// Writes decoded parcels in the format that each output's extension names. It keeps references to its arguments.
 class ClipWriter {
  public:
-  ClipWriter(const Tokenizer& tokenizer, const DecodeOptions& options)
-      : restorer_(tokenizer, options), source_(tokenizer.representation.source), normalized_(options.normalized) {}
+  /// It replaces no input of `jobs`, and no clip that those may have been made from.
+  ClipWriter(const Tokenizer& tokenizer, const DecodeOptions& options, std::span<const Job> jobs);
 
-  /// A batch becomes one array, or one numbered file for each item.
-  Totals write(Parcel& parcel, const fs::path& output) const;
+  /// A batch becomes one array, or one numbered file for each item. Fills in the job's warnings and what was written.
+  void write(Parcel& parcel, Job& job) const;
+  /// The files that `write` will make, which have passed the checks that need no clip.
+  std::vector<fs::path> outputs_of(const Job& job) const;
 
  private:
+  bool writes_arrays(const fs::path& output) const;
+  void write_stacked(Parcel& parcel, Job& job) const;
+
   Restorer restorer_;
   const ClipSource& source_;
-  bool normalized_;
+  const DecodeOptions& options_;
+  OutputGuard guard_;
 };
 
 void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptions& options);

@@ -35,7 +35,9 @@ std::optional<InFlight> encode_in_pieces(const Workers& workers, const fs::path&
   const auto keep = [&](std::span<const int32_t> part) { tokens.insert(tokens.end(), part.begin(), part.end()); };
   InFlight clip;
   while (!reader.done()) {
+    std::vector<Warning> earlier = std::move(clip.extracted.warnings);
     clip.extracted = workers.tokenizer.extract(reader.read(piece), options.normalized);
+    if (!earlier.empty()) clip.extracted.warnings = std::move(earlier);
     keep(encoder.push(clip.extracted.frames.values()));
   }
   keep(encoder.flush());
@@ -53,20 +55,21 @@ void decode_for_root_tracks(const Workers& workers, std::span<InFlight> clips, c
     decode_in_flight(workers, clips);
 }
 
-Totals write_tokens(const Tokenizer& tokenizer, const InFlight& clip, const fs::path& output,
-                    const EncodeOptions& options) {
-  Totals totals{clip.extracted.framing.frames(), clip.tokens.shape()};
+Written write_tokens(const Tokenizer& tokenizer, const InFlight& clip, const fs::path& output,
+                     const EncodeOptions& options) {
+  const Shape& shape = clip.tokens.shape();
+  Written written{output, clip.extracted.framing.frames(), shape[shape.size() - 2], shape.back()};
   std::string bytes;
   if (form_of(output) == TokenForm::kBare) {
     bytes = npy_bytes(clip.tokens);
   } else {
     const Ktk ktk = make_ktk(tokenizer, clip, options);
     bytes = ktk_bytes(ktk);
-    totals.token_shape = {clip.tokens.rows(), ktk.tokens.size() / clip.tokens.rows()};
+    written.levels = ktk.tokens.size() / clip.tokens.rows();
   }
   write_file(output, bytes);
-  totals.bytes = std::ssize(bytes);
-  return totals;
+  written.bytes = std::ssize(bytes);
+  return written;
 }
 
 }  // namespace
@@ -98,7 +101,7 @@ std::vector<InFlight> tokenize_files(const Workers& workers, std::span<Job> jobs
 std::vector<Warning> encode_file(const Workers& workers, const fs::path& input, const fs::path& output,
                                  const EncodeOptions& options) {
   const TokenForm form = form_of(output);
-  check_output(input, output);
+  guard_for(workers.tokenizer, make_jobs({{input}}), options.force).check_for_tokens(output);
   std::optional<InFlight> clip = in_file(input, [&] { return encode_in_pieces(workers, input, options); });
   if (!clip) clip = tokenize_file(workers, {input}, options, form);
   decode_for_root_tracks(workers, {&*clip, 1}, options, form);
@@ -110,11 +113,14 @@ void encode_files(const Workers& workers, std::span<Job> jobs, const EncodeOptio
   constexpr int64_t kMemoryPerInputByte = 4;
   if (jobs.empty()) return;
   const TokenForm form = form_of(jobs.front().output);
-  check_outputs(jobs);
+  const OutputGuard guard = guard_for(workers.tokenizer, jobs, options.force);
+  for (const Job& job : jobs) guard.check_for_tokens(job.output);
+  check_outputs(jobs, [](const Job& job) { return std::vector{job.output}; });
   const Workers for_one{workers.tokenizer, workers.engine, jobs.size() > 1 ? 1 : workers.threads};
   for_each_job(jobs, workers.threads, [&](size_t i) {
     if (const std::optional<InFlight> clip = encode_in_pieces(for_one, jobs[i].input.path, options)) {
-      jobs[i].totals = write_tokens(workers.tokenizer, *clip, jobs[i].output, options);
+      jobs[i].written = {write_tokens(workers.tokenizer, *clip, jobs[i].output, options)};
+      jobs[i].warnings = clip->extracted.warnings;
       jobs[i].streamed = true;
     }
   });
@@ -122,7 +128,7 @@ void encode_files(const Workers& workers, std::span<Job> jobs, const EncodeOptio
     std::vector<InFlight> clips = tokenize_files(workers, group, options, form);
     decode_for_root_tracks(workers, clips, options, form);
     for_each_job(group, options.max_error > 0 ? workers.threads : writing_threads(workers.threads), [&](size_t i) {
-      group[i].totals = write_tokens(workers.tokenizer, clips[i], group[i].output, options);
+      group[i].written = {write_tokens(workers.tokenizer, clips[i], group[i].output, options)};
     });
   });
 }

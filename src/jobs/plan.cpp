@@ -44,7 +44,7 @@ void use_source_extensions(std::span<Job> jobs) {
   for_each_job(jobs, 1, [&](size_t i) {
     if (extension_of(jobs[i].input.path) == ".npy") return;
     const std::string extension = parse_ktk(MappedFile(jobs[i].input.path).bytes()).framing.container.extension;
-    if (find_format(extension) != nullptr) jobs[i].output.replace_extension(extension);
+    if (std::ranges::count(written_extensions(), extension) > 0) jobs[i].output.replace_extension(extension);
   });
 }
 
@@ -52,13 +52,14 @@ void use_source_extensions(std::span<Job> jobs) {
 
 Plan plan_encoding(const ClipSource& source, const Request& request, bool normalized) {
   const std::vector<std::string> readable = normalized ? clip_extensions(ClipFamily::kArray) : source.extensions;
-  return make_plan(request, find_files(request.inputs, readable, source.data_format), {".ktk", ".npy"}, ".ktk");
+  return make_plan(request, find_files(request.inputs, readable, source.data_format, request.notes), {".ktk", ".npy"},
+                   ".ktk");
 }
 
 Plan plan_decoding(const ClipSource& source, const Request& request, bool normalized) {
-  Plan plan = make_plan(request, find_files(request.inputs, {".ktk", ".npy"}), clip_extensions(),
+  Plan plan = make_plan(request, find_files(request.inputs, {".ktk", ".npy"}), written_extensions(),
                         normalized ? ".npy" : source.extension);
-  if (request.format.empty() && !normalized && !is_file_output(request.output, clip_extensions()))
+  if (request.format.empty() && !normalized && !is_file_output(request.output, written_extensions()))
     use_source_extensions(plan.jobs);
   return plan;
 }

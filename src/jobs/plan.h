@@ -9,6 +9,7 @@ struct Request {
   std::vector<fs::path> inputs;  // files or folders
   fs::path output;               // one file, or a folder
   std::string format;            // the outputs' extension without its dot; empty for the usual one
+  Notes notes;
 };
 
 /// Jobs whose outputs are the request's own, or mirror the inputs under it.

@@ -11,6 +11,11 @@ constexpr double kLeastPersonMm = 1200;
 constexpr double kMostPersonMm = 2100;
 constexpr double kUsualPersonMm = 1700;
 
+std::vector<UnitGuess> usual_units() {
+  return {{1000, "metres"}, {304.8, "feet"},     {100, "decimetres"}, {25.4 / 0.45, "CMU units"},
+          {25.4, "inches"}, {10, "centimetres"}, {1, "millimetres"}};
+}
+
 template <class Visit>
 void for_each_pose(const ClipSample& sample, const Conventions& known, const Visit& visit) {
   for (int64_t t = 0; t < sample.frames.rows(); ++t) {
@@ -113,17 +118,16 @@ double standing_height(std::span<const ClipSample> samples, const Conventions& k
 }
 
 UnitGuess guess_unit(double height) {
-  const std::array<UnitGuess, 7> usual{{{1000, "metres"},
-                                        {304.8, "feet"},
-                                        {100, "decimetres"},
-                                        {25.4 / 0.45, "CMU units"},
-                                        {25.4, "inches"},
-                                        {10, "centimetres"},
-                                        {1, "millimetres"}}};
-  for (const UnitGuess& unit : usual) {
+  for (const UnitGuess& unit : usual_units()) {
     if (height * unit.unit_mm >= kLeastPersonMm && height * unit.unit_mm <= kMostPersonMm) return unit;
   }
   return {height > 1e-6 ? kUsualPersonMm / height : 10, ""};  // with no height at all, centimetres
+}
+
+std::optional<UnitGuess> usual_unit_near(double unit_mm) {
+  const auto gap = [&](const UnitGuess& unit) { return std::abs(std::log(unit.unit_mm / unit_mm)); };
+  const UnitGuess nearest = std::ranges::min(usual_units(), {}, gap);
+  return gap(nearest) < std::log(kMostPersonMm / kLeastPersonMm) / 2 ? std::optional(nearest) : std::nullopt;
 }
 
 }  // namespace kinetok

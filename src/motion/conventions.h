@@ -44,4 +44,7 @@ struct UnitGuess {
 
 UnitGuess guess_unit(double height);
 
+/// The usual unit that is nearest to `unit_mm`, if one is as near as people's heights are to each other.
+std::optional<UnitGuess> usual_unit_near(double unit_mm);
+
 }  // namespace kinetok

@@ -31,8 +31,13 @@ double left_after(double seconds, double fps) { return std::exp(-1 / (seconds * 
 
 }  // namespace
 
-FootLock::FootLock(const PoseLayout& layout, const Body& body, std::span<const float> usual_frame)
-    : layout_(layout), skeleton_(body.skeleton), builder_(layout, body) {
+FootLock::FootLock(const PoseLayout& layout, const Body& body, const ClipForm& form, std::span<const float> usual_frame,
+                   bool moves_root)
+    : layout_(layout),
+      body_(form.unit_mm == 0 && form.axes == 0 && !form.other_position_channels ? body : layout.body),
+      skeleton_(body_.skeleton),
+      moves_root_(moves_root),
+      builder_(layout, body_) {
   const auto [unit_mm, up, root, mode] = layout.conventions;
   const double height = layout.height_mm / unit_mm;
   builder_.build(usual_frame, {}, pose_);
@@ -89,7 +94,7 @@ void FootLock::apply(std::span<float> frame, RootPlace& root) {
     skate = skate + leg.skate;
     contact += leg.contact;
   }
-  const Vec3 shift = held(root_shift_, skate * (1 / std::max(contact, 1.0)), kRootFadeSeconds);
+  const Vec3 shift = moves_root_ ? held(root_shift_, skate * (1 / std::max(contact, 1.0)), kRootFadeSeconds) : Vec3{};
   const Vec3 root_move = shift - std::exchange(root_shift_, shift);
   for (Leg& leg : legs_) {
     leg.shift = held(leg.shift, leg.skate + root_move * leg.contact, kFootFadeSeconds);

@@ -10,7 +10,10 @@ namespace kinetok {
 class FootLock {
  public:
   /// Legs are the limbs that reach the ground in `usual_frame`, the mean one. A rig has two or more, or none.
-  FootLock(const PoseLayout& layout, const Body& body, std::span<const float> usual_frame);
+  /// A root whose true path is known should not be moved.
+  /// Feet are locked in the model's conventions, so its own body stands in for that of a clip in another `form`.
+  FootLock(const PoseLayout& layout, const Body& body, const ClipForm& form, std::span<const float> usual_frame,
+           bool moves_root = true);
 
   int64_t legs() const { return std::ssize(legs_); }
 
@@ -34,7 +37,9 @@ class FootLock {
   void bend(const Leg& leg, const Quat& to_heading, std::span<float> frame) const;
 
   const PoseLayout& layout_;
+  const Body& body_;
   const Skeleton& skeleton_;
+  bool moves_root_;
   PoseBuilder builder_;
   std::vector<Leg> legs_;
   Pose pose_;  // in the world, before any foot is held

@@ -31,6 +31,17 @@ struct Container {
   bool operator==(const Container&) const = default;
 };
 
+/// How a skeletal clip's conventions differ from its model's. All zero and empty, they do not.
+struct ClipForm {
+  double unit_mm = 0;
+  bool other_position_channels = false;
+  int axes = 0;                    // of `cube_rotations`: what takes all of its axes to the model's
+  int turn = 0;                    // and what then stands its body upright
+  std::vector<std::string> names;  // of its joints
+
+  bool operator==(const ClipForm&) const = default;
+};
+
 /// What feature frames do not say about the clip that they came from.
 struct Framing {
   std::vector<int64_t> segments;  // source frames in each run between jumps
@@ -38,6 +49,7 @@ struct Framing {
   std::optional<Body> body;       // absent when it is the model's own, or the clip has no skeleton
   Container container;
   std::vector<float> opening_held;  // of a calibration pose in the first segment, if they are not the body's
+  ClipForm form;
 
   int64_t frames() const { return std::accumulate(segments.begin(), segments.end(), int64_t{0}); }
   double seconds() const { return static_cast<double>(frames()) * frame_time; }

@@ -109,6 +109,22 @@ inline Quat Quat::between(const Vec3& from, const Vec3& to) {
   return dot(a, b) < 1e-12 - 1 ? Quat{0, perpendicular(a)} : normalized({1 + dot(a, b), cross(a, b)});
 }
 
+/// The 24 rotations that take axes to axes, the identity first. `.ktk` files count on their order.
+inline const std::array<Quat, 24>& cube_rotations() {
+  static const std::array<Quat, 24> rotations = [] {
+    const auto direction = [](int index) { return Vec3::axis(index % 3) * (index < 3 ? 1 : -1); };
+    std::array<Quat, 24> all;
+    size_t count = 0;
+    for (int x = 0; x < 6; ++x) {
+      for (int y = 0; y < 6; ++y) {
+        if (x % 3 != y % 3) all[count++] = Quat::from_axes(direction(x), direction(y));
+      }
+    }
+    return all;
+  }();
+  return rotations;
+}
+
 struct Transform {
   Quat rotation;
   Vec3 translation;

@@ -67,18 +67,6 @@ class TwinFinder {
   std::vector<std::vector<int>> children_;
 };
 
-/// The 24 rotations that take axes to axes.
-std::vector<Quat> cube_rotations() {
-  std::vector<Quat> rotations;
-  const auto direction = [](int index) { return Vec3::axis(index % 3) * (index < 3 ? 1 : -1); };
-  for (int x = 0; x < 6; ++x) {
-    for (int y = 0; y < 6; ++y) {
-      if (x % 3 != y % 3) rotations.push_back(Quat::from_axes(direction(x), direction(y)));
-    }
-  }
-  return rotations;
-}
-
 }  // namespace
 
 std::optional<FeatureMirror> FeatureMirror::by_offsets(const PoseLayout& layout) {

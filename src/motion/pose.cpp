@@ -150,14 +150,28 @@ Box bounding_box(const Skeleton& skeleton, const Pose& world) {
   return box;
 }
 
+std::vector<std::string> bare_names(const Skeleton& skeleton) {
+  std::vector<std::string> names;
+  for (const Joint& joint : skeleton) names.push_back(joint.name.substr(joint.name.rfind(':') + 1));
+  if (names.size() < 2) return names;
+  const auto [first, last] = std::ranges::minmax(names);
+  const auto shared = static_cast<size_t>(std::ranges::mismatch(first, last).in1 - first.begin());
+  const size_t prefix = first.substr(0, shared).find_last_of("_ .-|") + 1;
+  for (std::string& name : names) name.erase(0, prefix);
+  return names;
+}
+
 void check_same_rig(const Skeleton& expected, const Skeleton& found) {
   const auto describe = [](const Skeleton& skeleton, size_t j) {
     if (j >= skeleton.size()) return concat("no joint (there are ", skeleton.size(), ")");
     const int parent = skeleton[j].parent;
     return concat(quote(skeleton[j].name), parent < 0 ? " at the top" : " under " + quote(skeleton[parent].name));
   };
+  const std::vector<std::string> expected_names = bare_names(expected);
+  const std::vector<std::string> found_names = bare_names(found);
   for (size_t j = 0; j < std::max(expected.size(), found.size()); ++j) {
-    if (j >= std::min(expected.size(), found.size()) || expected[j].name != found[j].name ||
+    if (j >= std::min(expected.size(), found.size()) ||
+        (expected[j].name != found[j].name && expected_names[j] != found_names[j]) ||
         expected[j].parent != found[j].parent) {
       fail("another skeleton: at joint ", j, ", expected ", describe(expected, j), ", found ", describe(found, j));
     }

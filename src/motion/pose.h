@@ -14,6 +14,10 @@ using Pose = std::vector<Transform>;
 /// What a joint's position channels do to its offset.
 enum class PositionChannels : uint8_t { kReplace, kAdd };
 
+inline PositionChannels other_mode(PositionChannels mode) {
+  return mode == PositionChannels::kAdd ? PositionChannels::kReplace : PositionChannels::kAdd;
+}
+
 /// How far off each joint the points lie that make its twist count in errors and weights.
 constexpr double kShellMm = 30;
 
@@ -53,7 +57,10 @@ struct Box {
 /// Around the joints and End Sites.
 Box bounding_box(const Skeleton& skeleton, const Pose& world);
 
-/// Throws unless the two have the same joints in the same tree. Offsets and channel order may differ.
+/// The joints' names without what an exporter puts before them: a prefix that all share, and namespaces.
+std::vector<std::string> bare_names(const Skeleton& skeleton);
+
+/// Throws unless the two have the same joints in the same tree. Offsets, channel order and prefixes may differ.
 void check_same_rig(const Skeleton& expected, const Skeleton& found);
 
 }  // namespace kinetok

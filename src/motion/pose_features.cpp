@@ -12,6 +12,16 @@ float* put(float* out, const Vec3& vector) {
   return out;
 }
 
+/// The same pose, described in other axes.
+void change_axes(const Quat& axes, Pose& pose) {
+  if (axes == Quat{}) return;
+  for (Transform& joint : pose) joint = {axes * joint.rotation * axes.inverse(), axes.rotate(joint.translation)};
+}
+
+Vec3 offset_in(const PoseLayout& layout, const Joint& joint) {
+  return layout.axes.rotate(Vec3::from(joint.offset.data()));
+}
+
 }  // namespace
 
 float* put_rotation(const RotationFeature& feature, const Quat& rotation, float* out) {
@@ -44,9 +54,12 @@ void FeatureExtractor::reset() {
   previous_.reset();
 }
 
-RootPlace FeatureExtractor::next(const Pose& pose, std::span<float> features) {
+RootPlace FeatureExtractor::next(const Pose& given, std::span<float> features) {
+  if (layout_.axes != Quat{}) change_axes(layout_.axes, in_model_axes_ = given);
+  const Pose& pose = layout_.axes == Quat{} ? given : in_model_axes_;
   const auto [unit_mm, up, root_joint, mode] = layout_.conventions;
-  const Transform root = world_transform(skeleton_, pose, root_joint);
+  Transform root = world_transform(skeleton_, pose, root_joint);
+  if (layout_.turn != Quat{}) root = Transform{layout_.turn} * root;
   const Vec3 mm = root.translation * unit_mm;
   const double heading = turns_ ? heading_.next(root.rotation * layout_.upright.inverse()) : 0;
   const RootPlace place{heading, {mm[(up + 1) % 3], mm[(up + 2) % 3]}, mm[up]};
@@ -65,7 +78,7 @@ RootPlace FeatureExtractor::next(const Pose& pose, std::span<float> features) {
         put_rotation(feature, feature.from_heading ? from_heading_[feature.joint] : pose[feature.joint].rotation, out);
   }
   for (const int joint : layout_.translations) {
-    out = put(out, (pose[joint].translation - Vec3::from(skeleton_[joint].offset.data())) * unit_mm);
+    out = put(out, (pose[joint].translation - offset_in(layout_, skeleton_[joint])) * unit_mm);
   }
   return {unwrapped_heading_, place.ground, place.height};
 }
@@ -96,6 +109,7 @@ PoseBuilder::PoseBuilder(const PoseLayout& layout, const Body& body)
   }
   hold();
   read_pose(body.skeleton, layout.conventions.position_channels, channels_, rest_);
+  change_axes(layout.axes, rest_);
 }
 
 void PoseBuilder::hold() {
@@ -115,15 +129,17 @@ void PoseBuilder::build(std::span<const float> features, const RootPlace& root, 
   }
   relate_to_parents(layout_, pose);
   for (const int joint : layout_.translations) {
-    pose[joint].translation = Vec3::from(skeleton[joint].offset.data()) + Vec3::from(in) * (1 / unit_mm);
+    pose[joint].translation = offset_in(layout_, skeleton[joint]) + Vec3::from(in) * (1 / unit_mm);
     in += 3;
   }
   Vec3 mm;
   mm[up] = root.height;
   mm[(up + 1) % 3] = root.ground[0];
   mm[(up + 2) % 3] = root.ground[1];
-  const Transform world{Quat::about(up, root.heading) * pose[root_joint].rotation, mm * (1 / unit_mm)};
+  Transform world{Quat::about(up, root.heading) * pose[root_joint].rotation, mm * (1 / unit_mm)};
+  if (layout_.turn != Quat{}) world = Transform{layout_.turn.inverse()} * world;
   pose[root_joint] = world_transform(skeleton, pose, skeleton[root_joint].parent).inverse() * world;
+  change_axes(layout_.axes.inverse(), pose);
 }
 
 std::span<const float> PoseBuilder::channels(const Pose& pose) {

@@ -15,7 +15,7 @@ class FeatureExtractor {
   FeatureExtractor(const PoseLayout& layout, const Skeleton& skeleton);
 
   /// Fills `features`, and returns where the root is.
-  RootPlace next(const Pose& pose, std::span<float> features);
+  RootPlace next(const Pose& given, std::span<float> features);
   /// The next pose starts a new run, with no velocity.
   void reset();
 
@@ -27,6 +27,7 @@ class FeatureExtractor {
   std::optional<RootPlace> previous_;  // its heading is wrapped, so that features do not depend on earlier turns
   double unwrapped_heading_ = 0;
   std::vector<Quat> from_heading_;
+  Pose in_model_axes_;
 };
 
 RootStep root_step(std::span<const float> features);

@@ -69,6 +69,15 @@ std::string axis_name(int axis) { return {"xyz"[axis]}; }
 
 std::string name_of(PositionChannels mode) { return mode == PositionChannels::kAdd ? "add" : "replace"; }
 
+PoseLayout PoseLayout::in_form(const ClipForm& form) const {
+  PoseLayout own = *this;
+  if (form.unit_mm > 0) own.conventions.unit_mm = form.unit_mm;
+  if (form.other_position_channels) own.conventions.position_channels = other_mode(conventions.position_channels);
+  own.axes = cube_rotations()[form.axes];
+  own.turn = cube_rotations()[form.turn];
+  return own;
+}
+
 std::vector<int> PoseLayout::feature_joints() const {
   std::vector<int> joints(kRootFeatures, conventions.root_joint);
   for (const RotationFeature& feature : rotations) joints.insert(joints.end(), 6, feature.joint);

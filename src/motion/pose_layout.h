@@ -46,6 +46,12 @@ struct PoseLayout {
   std::vector<double> sensitivity;    // for each feature: RMS mm that the body moves per unit, times joint_weights
   std::vector<double> joint_weights;  // for each joint
   std::vector<JointPart> parts;
+  /// As in `ClipForm`. Only `in_form` sets them, and a model does not store them.
+  Quat axes;
+  Quat turn;
+
+  /// The layout for a clip in that form: it has the same features, and the clip's conventions.
+  PoseLayout in_form(const ClipForm& form) const;
 
   int64_t features() const { return kRootFeatures + 6 * std::ssize(rotations) + 3 * std::ssize(translations); }
 

@@ -31,7 +31,7 @@ std::vector<int64_t> columns_of(const std::vector<int64_t>& column_groups, int64
 /// `vectors`, mixed with noisy blends of them if too few differ.
 torch::Tensor enough_vectors(const torch::Tensor& vectors, int64_t codes) {
   const int64_t wanted = kLeastVectorsPerCode * std::min(codes, kMostBlendedCodes);
-  const torch::Tensor rows = vectors.reshape({-1, vectors.size(-1)}).to(torch::kFloat);
+  torch::Tensor rows = vectors.reshape({-1, vectors.size(-1)}).to(torch::kFloat);
   const int64_t missing = wanted - std::get<0>(torch::_unique(rows.sum(1))).size(0);
   if (missing <= 0) return rows;
   const auto some = [&] {

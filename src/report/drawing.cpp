@@ -1,6 +1,7 @@
 #include "report/drawing.h"
 
 #include "clips/features/axis_angle_features.h"
+#include "motion/clip_form.h"
 #include "report/page.h"
 #include "report/simplify.h"
 
@@ -11,8 +12,10 @@ constexpr int64_t kMostDrawnPoints = 1000;
 
 /// Joints, and then End Sites.
 Drawing draw(const PoseLayout& model, const Clip& original, std::optional<double> unit_mm) {
-  const Conventions& conventions = model.conventions;
-  const Skeleton& rig = original.is<AxisAnglePoses>() ? model.body.skeleton : original.skeleton();
+  const Clip posed = original.is<AxisAnglePoses>() ? on_rig(original, model.body.skeleton, model.fps) : original;
+  const Skeleton& rig = posed.skeleton();
+  const PoseLayout own = model.in_form(check_form(model, rig, posed.values).form);
+  const Conventions& conventions = own.conventions;
   Json layout{{"kind", "skeleton"},
               {"unit", original.is<AxisAnglePoses>() ? "mm on the model's rig" : "mm"},
               {"of", rig.size()},
@@ -28,13 +31,14 @@ Drawing draw(const PoseLayout& model, const Clip& original, std::optional<double
     if (!rig[joint].end_sites.empty()) layout["edges"].push_back({joint, count++});
   }
   const double unit = unit_mm.value_or(conventions.unit_mm);
-  return {layout, [&model, rig, count, unit](const Clip& given, std::span<const int64_t> frames) {
+  return {layout, [model = own, rig, count, unit](const Clip& given, std::span<const int64_t> frames) {
             const Clip rigged = given.is<AxisAnglePoses>() ? on_rig(given, rig, model.fps) : Clip();
             const Clip& clip = given.is<AxisAnglePoses>() ? rigged : given;
             Array<float> points({std::ssize(frames), count, 3});
             float* out = points.data();
             const auto add = [&](const Vec3& point) {
-              for (const double value : point.at) *out++ = static_cast<float>(value * unit);
+              const Vec3 upright = (model.turn * model.axes).rotate(point);
+              for (const double value : upright.at) *out++ = static_cast<float>(value * unit);
             };
             for (const int64_t frame : frames) {
               const Pose pose =
@@ -42,8 +46,8 @@ Drawing draw(const PoseLayout& model, const Clip& original, std::optional<double
               for (const Transform& joint : pose) add(joint.translation);
               for (size_t joint = 0; joint < rig.size(); ++joint) {
                 if (rig[joint].end_sites.empty()) continue;
-                const std::vector<Offset>& own = clip.skeleton()[joint].end_sites;
-                add(pose[joint].apply(Vec3::from((own.empty() ? rig[joint].end_sites : own).front().data())));
+                const std::vector<Offset>& tips = clip.skeleton()[joint].end_sites;
+                add(pose[joint].apply(Vec3::from((tips.empty() ? rig[joint].end_sites : tips).front().data())));
               }
             }
             return points;

@@ -67,7 +67,7 @@ Measured measure(const Tokenizer& tokenizer, const InFlight& clip, const EncodeO
   const std::vector<Smoothness::Movement> original = movements(tokenizer, clip.extracted.frames, framing);
   const auto alone = [&](Array<float> decoded) {
     RootPath path = tokenizer.root_path({{}, framing}, decoded, clip.extracted.root);
-    tokenizer.lock_feet(decoded, framing, path);
+    tokenizer.lock_feet(decoded, {{}, framing}, path);
     Quality quality{metric.compare(clip.source, tokenizer.representation.features->restore(decoded, framing, path)),
                     Smoothness(tokenizer.model.info().stride)};
     const std::vector<Smoothness::Movement> own = movements(tokenizer, decoded, framing);

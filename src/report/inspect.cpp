@@ -1,6 +1,8 @@
 #include "report/inspect.h"
 
 #include "base/hash.h"
+#include "base/limits.h"
+#include "clips/formats/smpl_file.h"
 #include "clips/preflight.h"
 #include "clips/statistics.h"
 #include "codec/open.h"
@@ -9,6 +11,7 @@
 #include "formats/npz.h"
 #include "formats/pth.h"
 #include "importers/audio2photoreal.h"
+#include "jobs/manifest.h"
 #include "runtime/network.h"
 
 namespace kinetok {
@@ -99,7 +102,7 @@ Json inspect_ktk(const fs::path& path) {
   KtkSizes sizes;
   const Ktk ktk = in_file(path, [&] { return parse_ktk(MappedFile(path).bytes(), &sizes); });
   return {{"type", "ktk"},
-          {"format_version", kKtkFormatVersion},
+          {"format_version", ktk.version()},
           {"model_hash", hash_text(ktk.model_hash)},
           {"frames", ktk.framing.frames()},
           {"fps", 1 / ktk.framing.frame_time},
@@ -113,6 +116,50 @@ Json inspect_ktk(const fs::path& path) {
           {"correction_bytes", sizes.correction},
           {"skeleton_bytes", sizes.skeleton},
           {"bits_per_second", 8 * static_cast<double>(sizes.total) / ktk.framing.seconds()}};
+}
+
+/// Null unless it holds wide integers that could be codes, or their padding.
+Json inspect_token_array(const fs::path& path) {
+  return in_file(path, [&]() -> Json {
+    const MappedFile file(path);
+    const Npy npy = parse_npy(file.bytes());
+    const size_t axes = npy.shape.size();
+    if (npy.type.kind != DType::Kind::kSigned || npy.type.size < 4 || axes < 1 || axes > 3 ||
+        element_count(npy.shape) == 0)
+      return {};
+    const Array<double> ids = npy.to_array<double>();
+    const auto [least, most] = std::ranges::minmax(ids.values());
+    if (least < -1 || most >= limits::kCodes) return {};
+    constexpr std::array kLayouts{"one level, or whole steps for decode --flat", "[steps, levels]",
+                                  "[batch, steps, levels]"};
+    return {{"type", "tokens"},
+            {"shape", npy.shape},
+            {"layout", kLayouts[axes - 1]},
+            {"largest_id", static_cast<int64_t>(most)},
+            {"padding", std::ranges::count(ids.values(), -1)}};
+  });
+}
+
+/// Null unless `encode` wrote it, away from the clips.
+Json inspect_token_folder(const fs::path& folder) {
+  const std::vector<ManifestRecord> records = read_manifest(folder);
+  const auto is_tokens = [&](const ManifestRecord& record) {
+    const bool apart = resolved(record.source).parent_path() != resolved(folder / record.output).parent_path();
+    return apart && !record.decoded && (extension_of(record.output) == ".ktk" || extension_of(record.output) == ".npy");
+  };
+  if (records.empty() || !std::ranges::all_of(records, is_tokens)) return {};
+  Json json{{"type", "tokens"}, {"files", records.size()}};
+  std::map<std::string, int64_t> models;
+  int64_t steps = 0;
+  reading_json(kManifestFile, [&] {
+    for (const ManifestRecord& record : records) {
+      const Json fields = parse_json(record.line);
+      ++models[fields.at("model_hash").get<std::string>()];
+      steps += fields.at("steps").get<int64_t>();
+    }
+  });
+  json.update({{"steps", steps}, {"files_of_model", models}});
+  return json;
 }
 
 /// The shapes of the tensors in a PyTorch file that is not a tokenizer's checkpoint.
@@ -131,11 +178,14 @@ Json inspect_tensors(const fs::path& path) {
 
 Json inspect_clips(const fs::path& path, CorpusOptions options) {
   options.data_root = path;
-  Corpus corpus{.train = find_clips(path, options.data_format), .key = options.key};
   Json json{{"type", "clips"}, {"detected", Json::array()}, {"warnings", Json::array()}};
-  const Preflight found = preflight(corpus, options,
-                                    {[&](const std::string& line) { json["detected"].push_back(line); },
-                                     [&](const std::string& line) { json["warnings"].push_back(line); }});
+  const Notes notes{[&](const std::string& line) { json["detected"].push_back(line); },
+                    [&](const std::string& line) { json["warnings"].push_back(line); }};
+  Corpus corpus{.train = find_clips(path, options.data_format, notes), .key = options.key};
+  if (const std::vector<std::string> lines = files_passed_over(path, corpus.train); !lines.empty())
+    json["skipped"] = lines;
+  if (std::ranges::count(corpus.train, "", &FoundFile::split) > 0) settle_loose_files(corpus.train);
+  const Preflight found = preflight(corpus, options, notes);
   json.update({{"clips", found.clips},
                {"frames", found.frames},
                {"seconds", found.seconds},
@@ -161,7 +211,9 @@ Json inspect_clips(const fs::path& path, CorpusOptions options) {
 Json inspect(const fs::path& path, const CorpusOptions& options) {
   const std::string extension = extension_of(path);
   if (extension == ".ktk") return inspect_ktk(path);
-  if (is_pytorch_file(path)) {
+  if (Json tokens = extension == ".npy" ? inspect_token_array(path) : inspect_token_folder(path); !tokens.is_null())
+    return tokens;
+  if (is_pytorch_file(path) && !holds_pickled_poses(path)) {
     std::error_code ignored;
     const bool is_model = fs::exists(path.parent_path() / "args.json", ignored) && path.filename() != kStatisticsFile;
     return is_model ? inspect_model(path, options.stats) : inspect_tensors(path);

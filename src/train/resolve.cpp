@@ -45,6 +45,21 @@ Config default_config(const TaskTypes& types) {
   return Config(std::move(owners));
 }
 
+std::string implied_preset(const TaskTypes& types, const Json& flags) {
+  const auto has = [&](std::initializer_list<const char*> keys) {
+    return std::ranges::any_of(keys, [&](const char* key) { return flags.contains(key); });
+  };
+  // A command from audio2photoreal's README has a flag of its own beside the sizes of its network, and none of ours.
+  if (has({"data_format", "add_frame_cond", "dataname"}) && has({"code_dim", "output_emb_width", "depth"}) &&
+      !has({"stride", "step_rate", "hidden_width"}) &&
+      flags.value("arch", Json("temporal_vertex")) == "temporal_vertex") {
+    return "audio2photoreal";
+  }
+  Config given = default_config(types);
+  given.set(flags);
+  return given.read<DataOptions>().data_root.empty() ? "" : preset_for(types, given);
+}
+
 Config resolve_config(const TaskTypes& types, const std::string& config_name, const Json& flags, bool resume) {
   Config config = default_config(types);
   Config given = config;
@@ -63,10 +78,17 @@ Config resolve_config(const TaskTypes& types, const std::string& config_name, co
     fail_usage("--data_root is required: a folder of clips", resume ? concat(" (", out_dir, " holds no run yet)") : "");
   } else {
     earlier = config_of_model(given.read<LoopOptions>().resume_pth);
-    if (name.empty()) name = preset_for(types, given);
+    if (name.empty()) name = implied_preset(types, flags);
   }
   if (!name.empty()) config.set(preset_since(config, name, earlier));
   config.set(flags);
+  config.note_given(flags);
+  if (!config_name.empty() && !Config::is_preset(config_name)) {
+    // A run's own args.json has every key, and its preset chose most of them.
+    if (const Json keys = config.preset_or_file(config_name);
+        !keys.contains("dist_timeout") || !keys.contains("ema_device"))
+      config.note_given(keys);
+  }
   config.make_paths_absolute();
   return config;
 }

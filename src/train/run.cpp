@@ -3,6 +3,7 @@
 #include <ATen/Parallel.h>
 #include <torch/utils.h>
 
+#include <csignal>
 #include <cstdlib>
 
 #include "base/hash.h"
@@ -64,6 +65,8 @@ std::string run_training(const TaskTypes& types, Config config, bool resume) {
   at::set_num_threads(threads_for(loop, place));
   RunLog log(/*silent=*/place.rank != 0);
   if (place.rank == 0 && !resume) refuse_existing_run(loop.out_dir);
+  if (place.rank == 0) check_writable_folder(loop.out_dir);
+  std::signal(SIGPIPE, SIG_IGN);  // a run outlives whatever was reading its log
   const std::unique_ptr<dist::Group> connected =
       place.size > 1 ? dist::connect(place, device, loop.dist_timeout) : nullptr;
   dist::Group& group = connected ? *connected : dist::single_process();
@@ -77,6 +80,14 @@ std::string run_training(const TaskTypes& types, Config config, bool resume) {
 
   torch::manual_seed(loop.seed);
   const std::unique_ptr<Task> task = type_of(types, arch).make({config, checkpoint, group, device, log.notes()});
+  if (loop.lr_schedule == Schedule::kCosine)
+    config.set_aside({"lr_scheduler"}, "lr_schedule is cosine; set it to steps");
+  if (checkpoint && !loop.resume_pth.empty())
+    config.set_aside({"resume_pth"}, "the run goes on from its own checkpoint");
+  if (!device.is_cuda()) config.set_aside({"ema_device"}, "the model is on the CPU too");
+  if (place.size == 1) config.set_aside({"dist_timeout"}, "there is one rank");
+  for (const std::string& line : config.idle_keys(concat("arch is ", arch, ", which with these keys does not use it")))
+    log.warn(line);
   config.set(task->settled_keys());
   check_ranks_agree(config, *task, group, device);
   task->on_ranks_ready();

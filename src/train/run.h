@@ -14,4 +14,7 @@ Config resolve_config(const TaskTypes& types, const std::string& config_name, co
 /// Runs this process's rank of a training run. Returns a line on the outcome; empty except on rank 0.
 std::string run_training(const TaskTypes& types, Config config, bool resume);
 
+/// The preset that runs without `--config`: the one that the flags or else the data ask for. Empty with no data.
+std::string implied_preset(const TaskTypes& types, const Json& flags);
+
 }  // namespace kinetok::train

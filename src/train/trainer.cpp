@@ -59,7 +59,7 @@ class Trainer {
       in_file(loop_.out_dir, [&] { reading_json("the checkpoint", [&] { resume(*checkpoint); }); });
     }
     if (group_.rank() == 0) {
-      folder_.emplace(loop_.out_dir, config_.values(), stepper_.step());
+      folder_.emplace(loop_.out_dir, config_.saved_values(), stepper_.step());
       log_.attach(*folder_ / kLogFile);
       for_each_record(*folder_ / kMetricsFile, [&](const Json& earlier) { watch_.observe(earlier); });
     }

@@ -31,8 +31,8 @@ TEST(KtkFile, EveryFlippedByteAndEveryCutIsAnError) {
     EXPECT_THAT(error_of([&] { parse_ktk(bytes); }), testing::ContainsRegex("damaged|cut short|not a .ktk")) << i;
     bytes[i] ^= 0x10;
   }
-  bytes[4] = 2;
-  EXPECT_THAT(error_of([&] { parse_ktk(bytes); }), AllOf(HasSubstr("version 2"), HasSubstr("version 1")));
+  bytes[4] = 3;
+  EXPECT_THAT(error_of([&] { parse_ktk(bytes); }), AllOf(HasSubstr("version 3"), HasSubstr("version 1 to 2")));
 }
 
 TEST(RootTrack, HoldsAWrongPathToTheTruthWithinItsBudget) {

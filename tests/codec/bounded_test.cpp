@@ -91,5 +91,15 @@ TEST_F(MaxError, NeedsATrustedUnitAndAKtkFile) {
   EXPECT_LE(in_unit.metric->compare(clip, read_clip(folder / "out.bvh")).maxima["shell_max"], 5);
 }
 
+TEST_F(MaxError, ALongClipIsCorrectedInPieces) {
+  const Clip clip = made_clip(Activity::kTurn, 1, 8300);
+  const Representation representation = fit_skeleton({made_clip(Activity::kTurn, 1, 60)});
+  write_clip(folder / "in.bvh", clip);
+  const Clip decoded = round_trip(representation, folder / "in.bvh", 20, "out.bvh");
+  EXPECT_EQ(read_text(folder / "clip.ktk")[4], 2);
+  ASSERT_EQ(decoded.values.shape(), clip.values.shape());
+  EXPECT_LE(representation.metric->compare(clip, decoded).maxima["shell_max"], 20);
+}
+
 }  // namespace
 }  // namespace kinetok::test

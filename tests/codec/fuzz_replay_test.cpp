@@ -13,12 +13,17 @@ TEST(FuzzTargets, AcceptTheirSeedsAndRefuseAnEmptyFile) {
 }
 
 TEST(FuzzTargets, RefuseWhatOnceBrokeThem) {
-  for (const fuzz::Target& target : fuzz::targets(fixture("formats/fixtures"))) {
-    std::error_code absent;
-    for (const auto& entry : fs::directory_iterator(fixture("fuzz/found") / target.name, absent)) {
-      EXPECT_NE(error_of([&] { target.run(read_text(entry.path())); }), "(no error)") << entry.path();
+  const std::vector<fuzz::Target> targets = fuzz::targets(fixture("formats/fixtures"));
+  int64_t inputs = 0;
+  for (const auto& folder : fs::directory_iterator(fixture("fuzz/found"))) {
+    const auto target = std::ranges::find(targets, folder.path().filename().string(), &fuzz::Target::name);
+    ASSERT_NE(target, targets.end()) << folder.path();
+    for (const auto& entry : fs::directory_iterator(folder)) {
+      EXPECT_NE(error_of([&] { target->run(read_text(entry.path())); }), "(no error)") << entry.path();
+      ++inputs;
     }
   }
+  EXPECT_GT(inputs, 0);
 }
 
 }  // namespace

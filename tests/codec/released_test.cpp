@@ -17,9 +17,11 @@ TEST(Released, ModelsAndCheckpointsGiveTheRecordedTokens) {
 
 TEST(Released, KtkFilesGiveTheRecordedClips) {
   const Scratch work;
-  for (const std::string name : {"plain", "bounded"}) {
+  for (const std::string name : {"plain", "bounded", "form", "pieces"}) {
     for (const fs::path& folder : released_with(name + ".ktk")) {
-      Codec::open(folder / "model.safetensors").decode(folder / (name + ".ktk"), work / "clip.npy");
+      Codec::open(folder / "model.safetensors")
+          .decode(folder / (name + ".ktk"), work / "clip.npy",
+                  {.frames = read_clip(folder / (name + ".npy")).values.rows()});
       expect_same_values(work / "clip.npy", folder / (name + ".npy"));
     }
   }

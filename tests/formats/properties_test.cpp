@@ -79,9 +79,15 @@ TEST(WrittenAndReadBack, Tensors) {
 TEST(WrittenAndReadBack, Bvh) {
   check([] {
     const std::vector<BvhJoint> skeleton = any_skeleton();
-    int64_t channels = 0;
-    for (const BvhJoint& joint : skeleton) channels += std::ssize(joint.channels);
-    const Array<float> frames = any_array({between(1, 3), channels});
+    std::vector<BvhChannel> channels;
+    for (const BvhJoint& joint : skeleton)
+      channels.insert(channels.end(), joint.channels.begin(), joint.channels.end());
+    Array<float> frames = any_array({between(1, 3), std::ssize(channels)});
+    // Angles come back as they are up to three turns. SavedBvh has a test for those beyond.
+    for (int64_t i = 0; i < frames.size(); ++i) {
+      if (kBvhChannels[channels[i % channels.size()]].ends_with("rotation"))
+        frames.data()[i] = std::fmod(frames.data()[i], 1080.0F);
+    }
     const double frame_time = 1.0 / between(1, 240);
     std::vector<std::string> warnings;
     const Bvh read = parse_bvh(bvh_text(skeleton, frame_time, frames), warnings);

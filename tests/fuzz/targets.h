@@ -7,10 +7,10 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "clips/data_folders.h"
 #include "clips/fitter.h"
 #include "clips/formats/array_file.h"
 #include "clips/formats/bvh_file.h"
+#include "clips/splits.h"
 #include "codec/bounded.h"
 #include "codec/segments.h"
 #include "codec/tokenizer.h"
@@ -195,7 +195,7 @@ inline void run_split_list(std::string_view text) {
   } folder;
   make_folder(folder.path);
   std::ofstream(folder.path / "val.txt", std::ios::binary) << text;  // `write_file` would wait for the disk each time
-  if (read_split_lists(folder.path).empty()) fail("the list names no clip");
+  if (read_split_list(folder.path / "val.txt").empty()) fail("the list names no clip");
 }
 
 inline std::string ktk_seed(bool corrected) {

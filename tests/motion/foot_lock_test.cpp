@@ -42,9 +42,9 @@ class FootLocking : public testing::Test {
   }
 
   /// [frames, joints, 3] in cm.
-  Array<float> positions(Array<float> frames, bool locked) const {
+  Array<float> positions(Array<float> frames, bool locked, bool moves_root = true) const {
     RootPath path = integrate(features.root_steps(frames), {});
-    FootLock lock(layout, layout.body, wave.row(0));
+    FootLock lock(layout, layout.body, {}, wave.row(0), moves_root);
     for (int64_t t = 0; locked && t < frames.rows(); ++t) lock.apply(frames.row(t), path[t]);
     return world_positions(layout, features.restore(frames, {{frames.rows()}, 1.0 / 30}, path)).values;
   }
@@ -67,13 +67,20 @@ class FootLocking : public testing::Test {
 };
 
 TEST_F(FootLocking, HoldsPlantedFeetAndBendsNothingButTheLegs) {
-  EXPECT_EQ(FootLock(layout, layout.body, wave.row(0)).legs(), 2);
+  EXPECT_EQ(FootLock(layout, layout.body, {}, wave.row(0)).legs(), 2);
   const Array<float> free = positions(swaying(), false);
   const Array<float> held = positions(swaying(), true);
   for (const char* foot : {"LeftFoot", "RightFoot"}) EXPECT_LT(path_length(held, foot), 0.25 * path_length(free, foot));
   const Vec3 shift = place(held, 30, "Hips") - place(free, 30, "Hips");
   for (const char* name : {"Head", "LeftHand"})
     EXPECT_NEAR(norm(place(held, 30, name) - place(free, 30, name) - shift), 0, 1e-3);
+}
+
+TEST_F(FootLocking, LeavesAKnownRootWhereItIs) {
+  const Array<float> free = positions(swaying(), false);
+  const Array<float> held = positions(swaying(), true, /*moves_root=*/false);
+  EXPECT_EQ(place(held, 30, "Hips"), place(free, 30, "Hips"));
+  EXPECT_LT(path_length(held, "LeftFoot"), 0.7 * path_length(free, "LeftFoot"));
 }
 
 TEST_F(FootLocking, LetsGoOfAFootThatReallySlides) {

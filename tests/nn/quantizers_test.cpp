@@ -1,3 +1,4 @@
+#include <torch/csrc/autograd/autograd.h>
 #include "kinetok/nn/residual_stack.h"
 #include "support/torch_support.h"
 
@@ -62,6 +63,27 @@ TEST_P(Quantizers, TheEntropyLossPrefersSureAndVariedBits) {
   EXPECT_NEAR(entropy(varied), -4 * std::log(2), 0.05);
   EXPECT_NEAR(entropy(varied.abs()), 0, 0.01);
   EXPECT_NEAR(entropy(varied / 1000), 0, 0.01);
+}
+
+TEST_P(Quantizers, AStacksDeeperCommitmentsHaveAGradientOnlyOnRequest) {
+  const auto gradients = [&](bool all_levels) {
+    torch::manual_seed(1);
+    const auto level = [] {
+      return nn::StackLevel{std::make_shared<nn::EmaQuantizerImpl>(nn::CodebookOptions{.dim = 4, .codebook_size = 8})};
+    };
+    nn::ResidualStack stack(nn::ResidualStackOptions{
+        .column_groups = {0, 0, 0, 0}, .levels = {level(), level()}, .commit_all_levels = all_levels});
+    stack->fit(torch::randn({500, 4}));
+    stack->to(device);
+    const torch::Tensor x = torch::randn({20, 4}).to(device).requires_grad_();
+    const nn::Quantized quantized = stack->forward(x);
+    return std::pair(torch::autograd::grad({quantized.loss}, {x}, {}, /*retain_graph=*/true)[0],
+                     torch::autograd::grad({quantized.values.sum()}, {x}, {}, /*retain_graph=*/true)[0]);
+  };
+  const auto [first, first_values] = gradients(false);
+  const auto [all, all_values] = gradients(true);
+  EXPECT_GT(all.norm().item<double>(), 1.2 * first.norm().item<double>());
+  EXPECT_TRUE(all_values.allclose(first_values));
 }
 
 TEST_P(Quantizers, AFittedStackSpendsItsLevelsWhereTheVarianceIs) {

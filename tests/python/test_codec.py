@@ -138,3 +138,29 @@ def test_the_command_says_that_it_cannot_train():
     refused = command("train", "--data_root", "clips")
     assert refused.returncode == 1
     assert "needs a build with LibTorch" in refused.stderr
+
+
+def test_flat_and_padded_tokens_decode_as_their_steps(skeleton, poses):
+    tokens = skeleton.encode(poses)
+    with pytest.warns(UserWarning, match="unfinished last step"):
+        assert_array_equal(skeleton.decode(tokens.ravel()[:-1], flat=True), skeleton.decode(tokens[:-1]))
+    batch, steps = skeleton.encode_batch([poses, poses], lengths=[len(poses), 9])
+    for found, expected in zip(skeleton.decode_batch(batch), skeleton.decode_batch(batch, steps), strict=True):
+        assert_array_equal(found, expected)
+
+
+def test_an_original_is_replaced_only_by_force(released, skeleton, tmp_path):
+    clip = Path(shutil.copy(released / "skeleton/clip.bvh", tmp_path))
+    original = clip.read_bytes()
+    skeleton.encode_file(clip, tmp_path / "clip.ktk")
+    with pytest.raises(kinetok.Error, match="lossy copy"):
+        skeleton.decode_file(tmp_path / "clip.ktk", clip)
+    assert clip.read_bytes() == original
+    skeleton.decode_file(tmp_path / "clip.ktk", clip, force=True)
+    assert clip.read_bytes() != original
+
+
+def test_foot_locking_can_be_switched_on(released, skeleton, poses):
+    locked = pickle.loads(pickle.dumps(kinetok.load(released / "skeleton/model.safetensors", foot_lock=True)))
+    tokens = skeleton.encode(poses)
+    assert not np.array_equal(locked.decode(tokens), skeleton.decode(tokens))

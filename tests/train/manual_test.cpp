@@ -5,7 +5,7 @@ namespace kinetok::test {
 namespace {
 
 TEST(Manual, ListsEveryConfigKeyAsTheHelpDoes) {
-  EXPECT_THAT(read_text(fixture("../docs/config.md")), HasSubstr(configured().help()));
+  EXPECT_THAT(read_text(fixture("../docs/config.md")), HasSubstr(configured().help("motion")));
 }
 
 TEST(Manual, EveryHelpHasAnExample) {

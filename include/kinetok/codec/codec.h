@@ -35,6 +35,8 @@ struct EncodeOptions {
   /// If positive, a `.ktk` file keeps every point within this many millimetres of the original, or for plain arrays
   /// every value within this in their own units. It then uses as few of `levels` as is cheapest.
   double max_error = 0;
+  /// Replace an output even if it is an input, is read-only, or holds something other than tokens.
+  bool force = false;
 };
 
 struct DecodeOptions {
@@ -46,6 +48,14 @@ struct DecodeOptions {
   bool normalized = false;
   /// For a model trained on BVH, `decode_array` gives world joint positions and not poses, as a `.npy` file does.
   bool positions = false;
+  /// Bare tokens lie step after step along their last axis. An unfinished last step is dropped, with a warning.
+  bool flat = false;
+  /// With `flat`, the tokens in a step; without it, how many of each step to decode. 0 means all.
+  int64_t levels = 0;
+  /// Replace an output even if it is an input, is read-only, or may be the clip that the tokens were made from.
+  bool force = false;
+  /// Warnings about the tokens are added here, unless it is null.
+  std::vector<std::string>* warnings = nullptr;
 };
 
 struct Tokenizer;

@@ -25,6 +25,9 @@ class Chart {
   /// As a share of the bound. Coarser steps would suit only calm clips, saving few bits and adding much mean error.
   virtual double coarsest_step() const { return 1e6; }
 
+  /// How much farther the points of `clip` may be off once its values are written as text.
+  virtual double rounding(const Clip& /*clip*/) const { return 0; }
+
   /// [frames, coordinates]
   virtual Array<double> measure(const Clip& clip) = 0;
   /// The inverse. `like` gives all but the values.
@@ -41,6 +44,7 @@ struct Corrections {
   std::function<std::unique_ptr<Chart>(const Framing& framing, std::span<const float> reference)> chart;
   /// Why distances in the metric's unit cannot be promised; empty if they can.
   std::string refusal;
+  bool unit_given = false;  // by the user, for every clip
 };
 
 /// The values of an array or a mesh as they are, less an origin.

@@ -1,6 +1,7 @@
 #include "clips/corrections/pose_chart.h"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "clips/features/axis_angle_features.h"
 #include "motion/pose_features.h"
@@ -24,9 +25,11 @@ Vec3 vector_at(std::span<const double> coordinates, int64_t first) {
 
 class AxisAngleChart : public PoseChart {
  public:
-  AxisAngleChart(const PoseLayout& layout, const Body& body, std::span<const float> reference, double unit_mm)
-      : PoseChart(layout, body, reference, unit_mm), layout_(layout) {}
+  AxisAngleChart(const PoseLayout& layout, const ClipForm& form, const Body& body, std::span<const float> reference,
+                 double unit_mm)
+      : PoseChart(layout.in_form(form), body, reference, unit_mm), layout_(layout) {}
 
+  double rounding(const Clip& /*clip*/) const override { return 0; }
   Array<double> measure(const Clip& clip) override { return PoseChart::measure(rigged(clip)); }
   Clip rebuild(const Array<double>& coordinates, Clip like) override {
     return off_rig(PoseChart::rebuild(coordinates, rigged(like)), like.container);
@@ -53,10 +56,11 @@ PoseChart::PoseChart(const PoseLayout& layout, const Body& body, std::span<const
   const float* channel = builder.channels(pose_).data();
   const int root = conventions_.root_joint;
   const Quat above = world_transform(skeleton_, pose_, skeleton_[root].parent).rotation.inverse();
-  const Vec3 up = above.rotate(Vec3::axis(conventions_.up_axis));
+  const Quat from_model = (layout.turn * layout.axes).inverse();
+  const Vec3 up = (above * from_model).rotate(Vec3::axis(conventions_.up_axis));
   up_ = static_cast<int>(std::ranges::max_element(up.at, {}, [](double value) { return std::abs(value); }) -
                          up.at.begin());
-  upright_ = above * upright_;
+  upright_ = above * from_model * upright_ * layout.axes;
 
   for (int j = 0; j < std::ssize(skeleton_); ++j) {
     Freedom& joint = joints_[j];
@@ -109,6 +113,22 @@ std::vector<double> PoseChart::weights() const {
 std::vector<int64_t> PoseChart::independent() const {
   const int64_t place = translation_at(conventions_.root_joint);
   return {place + (up_ + 1) % 3, place + (up_ + 2) % 3};
+}
+
+/// Decoded angles go on from frame to frame, so after many turns a float32 of them is coarse.
+double PoseChart::rounding(const Clip& clip) const {
+  constexpr double kFineDegrees = 720;  // the bound's own margin covers these
+  std::vector<bool> is_angle;
+  double reach = kShellMm;
+  for (const Joint& joint : skeleton_) {
+    for (const Channel channel : joint.channels) is_angle.push_back(is_rotation(channel));
+    reach += norm(Vec3::from(joint.offset.data())) * unit_mm_;
+  }
+  double most = kFineDegrees;
+  for (int64_t i = 0; i < clip.values.size(); ++i) {
+    if (std::abs(clip.values.data()[i]) > most && is_angle[i % is_angle.size()]) most = std::abs(clip.values.data()[i]);
+  }
+  return (most - kFineDegrees) * kRadiansPerDegree * FLT_EPSILON / 2 * reach;
 }
 
 Array<double> PoseChart::measure(const Clip& clip) {
@@ -191,7 +211,7 @@ std::unique_ptr<Chart> axis_angle_chart(const PoseLayout& layout, const Framing&
                                         std::span<const float> reference, double unit_mm) {
   Body body = layout.body;
   if (framing.body) body.held = framing.body->held;
-  return std::make_unique<AxisAngleChart>(layout, body, reference, unit_mm);
+  return std::make_unique<AxisAngleChart>(layout, framing.form, body, reference, unit_mm);
 }
 
 }  // namespace kinetok

@@ -15,6 +15,7 @@ class PoseChart : public Chart {
   std::vector<double> weights() const override;
   std::vector<int64_t> independent() const override;
   double coarsest_step() const override { return 0.14; }
+  double rounding(const Clip& clip) const override;
   Array<double> measure(const Clip& clip) override;
   Clip rebuild(const Array<double>& coordinates, Clip like) override;
   void points(std::span<const double> coordinates, std::vector<double>& out) override;

@@ -20,6 +20,11 @@ ArrayLayout array_layout_from_json(const Json& json) {
   if (json.contains("wrapped_channel")) {
     layout.wrapped_channel = json_integer(json, "wrapped_channel", 0, element_count(layout.frame_shape) - 1);
   }
+  if (json.contains("ranges")) json["ranges"].get_to(layout.ranges);
+  const auto is_backwards = [](const std::array<float, 2>& range) { return range[0] > range[1]; };
+  if (!layout.ranges.empty() &&
+      (std::ssize(layout.ranges) != layout.width() || std::ranges::any_of(layout.ranges, is_backwards)))
+    fail("expected a range for each of ", layout.width(), " channels");
   return layout;
 }
 
@@ -76,6 +81,7 @@ Json ArrayFeatures::to_json() const {
             {"unit_mm", layout_.unit_mm ? Json(*layout_.unit_mm) : Json()}};
   if (!layout_.key.empty()) json["key"] = layout_.key;
   if (!layout_.data_format.empty()) json["data_format"] = layout_.data_format;
+  if (!layout_.ranges.empty()) json["ranges"] = layout_.ranges;
   if (layout_.wrapped_channel) json["wrapped_channel"] = *layout_.wrapped_channel;
   return json;
 }
@@ -118,7 +124,35 @@ Extracted ArrayFeatures::extract(const Clip& clip) const {
   for (int64_t first = 0, end = framing.frames(); first < end; first += length) {
     layout_.take_frames(clip, first, first + length, layout_.frame_step, values);
   }
-  return {.frames = as_frames(std::move(values)), .framing = std::move(framing), .warnings = clip.warnings};
+  Extracted extracted{.frames = as_frames(std::move(values)), .framing = std::move(framing), .warnings = clip.warnings};
+  if (const std::optional<Warning> warning = limit(extracted.frames)) extracted.warnings.push_back(*warning);
+  return extracted;
+}
+
+std::optional<Warning> ArrayFeatures::limit(Array<float>& frames) const {
+  constexpr float kRangesBeyond = 4;
+  constexpr float kRounding = 1e-6F;
+  constexpr size_t kMostNamed = 8;
+  std::vector<bool> outside(layout_.ranges.size());
+  for (int64_t t = 0; t < frames.rows() && !outside.empty(); ++t) {
+    for (size_t c = 0; c < outside.size(); ++c) {
+      const auto [least, most] = layout_.ranges[c];
+      float& value = frames.row(t)[c];
+      const float kept =
+          std::clamp(value, least - kRangesBeyond * (most - least), most + kRangesBeyond * (most - least));
+      if (std::abs(value - kept) > kRounding * std::abs(kept)) outside[c] = true;
+      value = kept;
+    }
+  }
+  std::vector<std::string> names;
+  for (size_t c = 0; c < outside.size(); ++c) {
+    if (outside[c] && names.size() < kMostNamed) names.push_back(concat("channel ", c));
+  }
+  if (names.empty()) return std::nullopt;
+  const size_t more = std::ranges::count(outside, true) - names.size();
+  return Warning{Warning::Kind::kUnrepresentedMotion,
+                 concat("it moves ", join(names, ", "), more > 0 ? concat(" and ", more, " more") : "",
+                        " far more than any training clip did; the model cannot represent that without --max_error")};
 }
 
 std::vector<Array<float>> ArrayFeatures::training_sequences(const Clip& clip) const {
@@ -136,8 +170,8 @@ std::vector<Array<float>> ArrayFeatures::training_sequences(const Clip& clip) co
 }
 
 std::vector<float> ArrayFeatures::scales(std::span<const double> variance) const {
-  // Points share one unit, so one scale keeps their errors comparable. Other channels each get their own, but one
-  // that hardly varies is not blown up to the size of the rest.
+  // Points share one unit, so one scale keeps their errors comparable. Other channels each get their own,
+  // whatever their unit. One that does not vary gets a small one, so that it decodes to nearly its value.
   constexpr double kLeastShareOfMedian = 1e-4;
   std::vector<double> varying;
   std::ranges::copy_if(variance, std::back_inserter(varying), [](double value) { return value > kLeastVariance; });
@@ -146,7 +180,9 @@ std::vector<float> ArrayFeatures::scales(std::span<const double> variance) const
   const double mean = std::accumulate(variance.begin(), variance.end(), 0.0) / static_cast<double>(variance.size());
   std::vector<float> result;
   for (const double own : variance)
-    result.push_back(static_cast<float>(std::sqrt(std::max(layout_.has_points() ? mean : own, floor))));
+    result.push_back(static_cast<float>(std::sqrt(layout_.has_points()   ? std::max(mean, floor)
+                                                  : own > kLeastVariance ? own
+                                                                         : floor)));
   return result;
 }
 
@@ -189,6 +225,10 @@ Clip ArrayFeatures::restore(const Array<float>& frames, const Framing& framing, 
                              clip.values.row(written++).begin(),
                              [&](float before, float after) { return before + (after - before) * share; });
     }
+  }
+  for (size_t c = 0; c < layout_.ranges.size(); ++c) {
+    for (int64_t t = 0; t < written && layout_.ranges[c][0] == layout_.ranges[c][1]; ++t)
+      clip.values.row(t)[c] = layout_.ranges[c][0];
   }
   Shape shape = framing.container.frame_shape.empty() ? layout_.frame_shape : framing.container.frame_shape;
   shape.insert(shape.begin(), framing.container.batched ? framing.segments.front() : written);

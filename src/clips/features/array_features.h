@@ -13,6 +13,8 @@ struct ArrayLayout {
   std::string data_format;                 // of an audio2photoreal capture
   std::optional<int64_t> wrapped_channel;  // an angle that is brought into [0, 2 pi)
   bool humanml = false;                    // the channels are the features of HumanML3D or KIT
+  /// The least and the greatest value of each channel in the training clips; or empty.
+  std::vector<std::array<float, 2>> ranges;
 
   int64_t width() const { return element_count(frame_shape); }
   bool has_points() const { return frame_shape.size() == 2; }
@@ -52,6 +54,8 @@ class ArrayFeatures : public Features {
   Clip restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const override;
 
  private:
+  /// Brings values that are far outside their range back to it, since they would spoil every channel.
+  std::optional<Warning> limit(Array<float>& frames) const;
   Framing framing_of(const Clip& clip) const;
   Array<float> as_frames(std::vector<float> values) const;
   int64_t step_of(const Framing& framing) const;

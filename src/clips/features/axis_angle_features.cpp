@@ -7,13 +7,57 @@
 namespace kinetok {
 namespace {
 
+/// How far one unit of an expression moves its joint, in the unit of `trans`, which is usually the metre.
+constexpr float kExpressionReach = 0.01F;
+
+/// Puts the face's channels after the body's.
+void add_face(const Array<float>& face, const Skeleton& rig, Clip& clip) {
+  const int64_t count = expression_count(rig);
+  const int64_t held = face.size() > 0 ? face.row_size() : 0;
+  if (held != count) {
+    clip.warnings.push_back(
+        {Warning::Kind::kDropped,
+         held > count
+             ? concat("a round trip drops its 'expressions'", count > 0 ? concat(" past the first ", count) : "",
+                      ", which the training clips did not have")
+             : concat("it has ", held, " of the model's ", count, " 'expressions'; the rest are taken as 0")});
+  }
+  if (count == 0) return;
+  clip.skeleton().insert(clip.skeleton().end(), rig.begin() + body_joint_count(rig), rig.end());
+  Array<float> wider({clip.values.rows(), clip.values.row_size() + count});
+  for (int64_t t = 0; t < wider.rows(); ++t) {
+    auto out = std::ranges::copy(clip.values.row(t), wider.row(t).begin()).out;
+    for (int64_t i = 0; i < std::min(held, count); ++i) *out++ = face.row(t)[i] * kExpressionReach;
+  }
+  clip.values = std::move(wider);
+}
+
+Array<float> face_of(const Clip& rigged) {
+  const int64_t count = expression_count(rigged.skeleton());
+  if (count == 0) return {};
+  Array<float> face({rigged.values.rows(), count});
+  for (int64_t t = 0; t < face.rows(); ++t) {
+    std::ranges::transform(rigged.values.row(t).last(count), face.row(t).begin(),
+                           [](float value) { return value / kExpressionReach; });
+  }
+  return face;
+}
+
 void store(const Vec3& vector, float* out) {
   for (int axis = 0; axis < 3; ++axis) out[axis] = static_cast<float>(vector[axis]);
 }
 
 }  // namespace
 
-Skeleton axis_angle_rig(int64_t joints, double unit_mm, const fs::path& bvh) {
+int64_t body_joint_count(const Skeleton& rig) {
+  return std::ranges::count_if(rig, [](const Joint& joint) { return !matches_pattern(kExpressionJoints, joint.name); });
+}
+
+int64_t expression_count(const Skeleton& rig) {
+  return channel_count({rig.begin() + body_joint_count(rig), rig.end()});
+}
+
+Skeleton axis_angle_rig(int64_t joints, int64_t expressions, double unit_mm, const fs::path& bvh) {
   Skeleton rig = smpl_skeleton(joints);
   if (!bvh.empty()) {
     in_file(bvh, [&] {
@@ -26,17 +70,22 @@ Skeleton axis_angle_rig(int64_t joints, double unit_mm, const fs::path& bvh) {
     scale_offset(joint.offset, kMmPerMetre / unit_mm);
     for (Offset& end_site : joint.end_sites) scale_offset(end_site, kMmPerMetre / unit_mm);
   }
+  for (int64_t i = 0; i < expressions; ++i) {
+    if (i % 3 == 0) rig.push_back({concat("expression_", i), 0});
+    rig.back().channels.push_back(static_cast<Channel>(i % 3));
+  }
   return rig;
 }
 
 Clip on_rig(const Clip& poses, const Skeleton& rig, double usual_fps) {
-  const int64_t joints = std::ssize(rig);
-  if (!poses.is<AxisAnglePoses>()) fail("expected a .npz file with the arrays 'poses' and 'trans'");
+  const int64_t joints = body_joint_count(rig);
+  if (!poses.is<AxisAnglePoses>()) fail("expected SMPL poses, such as a .npz file with the arrays 'poses' and 'trans'");
   if (poses.values.row_size() != 3 * joints + 3) {
     fail("another skeleton: expected poses of ", joints, " joints, found ", poses.values.row_size() / 3 - 1);
   }
   const int64_t frames = poses.values.rows();
-  Animation animation{rig, poses.frame_time == 0 ? 1 / usual_fps : poses.frame_time, frames};
+  Animation animation{
+      {rig.begin(), rig.begin() + joints}, poses.frame_time == 0 ? 1 / usual_fps : poses.frame_time, frames};
   const auto vector = [&](int64_t t, int64_t index) {
     return Vec3::from(poses.values.data() + 3 * (t * (joints + 1) + index));
   };
@@ -47,6 +96,7 @@ Clip on_rig(const Clip& poses, const Skeleton& rig, double usual_fps) {
   for (int64_t t = 0; t < frames; ++t) animation.tracks[0].translations.push_back(vector(t, joints));
   Clip clip = Clip::of(bake(std::move(animation)));
   clip.warnings = poses.warnings;
+  add_face(std::get<AxisAnglePoses>(poses.kind).expressions, rig, clip);
   if (poses.frame_time == 0) {
     clip.warnings.push_back(
         {Warning::Kind::kAssumedRate, concat("it has no mocap_framerate; ", usual_fps, " fps is assumed")});
@@ -55,11 +105,11 @@ Clip on_rig(const Clip& poses, const Skeleton& rig, double usual_fps) {
 }
 
 Clip off_rig(const Clip& rigged, const Container& container) {
-  const int64_t joints = std::ssize(rigged.skeleton());
+  const int64_t joints = body_joint_count(rigged.skeleton());
   const std::vector<int> order = smpl_order(joints);
   Clip clip{.values = Array<float>({rigged.values.rows(), 3 * joints + 3}),
             .frame_time = rigged.frame_time,
-            .kind = AxisAnglePoses{},
+            .kind = AxisAnglePoses{face_of(rigged)},
             .container = container};
   Pose pose;
   for (int64_t t = 0; t < clip.values.rows(); ++t) {
@@ -78,7 +128,7 @@ Json AxisAngleFeatures::to_json() const {
 }
 
 std::string AxisAngleFeatures::summary() const {
-  return concat("axis-angle poses of ", count_text(std::ssize(layout().body.skeleton), "joint"), " at ", fps(),
+  return concat("axis-angle poses of ", count_text(body_joint_count(layout().body.skeleton), "joint"), " at ", fps(),
                 " fps, unit_mm ", layout().conventions.unit_mm, ", up_axis ", axis_name(layout().conventions.up_axis));
 }
 
@@ -86,6 +136,10 @@ Extracted AxisAngleFeatures::extract(const Clip& clip) const {
   Extracted extracted = SkeletonFeatures::extract(on_rig(clip, layout().body.skeleton, fps()));
   extracted.framing.container = clip.container;
   return extracted;
+}
+
+std::vector<Warning> AxisAngleFeatures::differences(const Clip& clip) const {
+  return SkeletonFeatures::differences(on_rig(clip, layout().body.skeleton, fps()));
 }
 
 Clip AxisAngleFeatures::restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const {

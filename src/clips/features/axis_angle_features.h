@@ -6,7 +6,11 @@
 namespace kinetok {
 
 /// The stand-in rig for poses of `joints` joints, in the unit of their `trans`. `bvh`, unless empty, gives its offsets.
-Skeleton axis_angle_rig(int64_t joints, double unit_mm, const fs::path& bvh);
+/// A face's `expressions` become the position channels of further joints, which `kExpressionJoints` matches.
+Skeleton axis_angle_rig(int64_t joints, int64_t expressions, double unit_mm, const fs::path& bvh);
+constexpr const char* kExpressionJoints = "expression_*";
+int64_t body_joint_count(const Skeleton& rig);
+int64_t expression_count(const Skeleton& rig);
 
 /// AMASS-style poses as channels of `rig`. A clip that does not give its rate gets `usual_fps`.
 Clip on_rig(const Clip& poses, const Skeleton& rig, double usual_fps);
@@ -25,6 +29,7 @@ class AxisAngleFeatures : public SkeletonFeatures {
   std::string summary() const override;
 
   Extracted extract(const Clip& clip) const override;
+  std::vector<Warning> differences(const Clip& clip) const override;
   Clip restore(const Array<float>& frames, const Framing& framing, const RootPath& root) const override;
   Clip blank(const Framing& framing) const override;
 

@@ -44,6 +44,8 @@ class Features {
 
   /// Throws if the clip is not of this kind, rig or shape.
   virtual Extracted extract(const Clip& clip) const = 0;
+  /// Those warnings of `extract` that say how the clip is unlike the training clips as a whole.
+  virtual std::vector<Warning> differences(const Clip& /*clip*/) const { return {}; }
   /// How many feature frames each segment has.
   virtual std::vector<int64_t> feature_counts(const Framing& framing) const = 0;
   /// Empty if this kind of clip has no root.

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/limits.h"
+#include "motion/clip_form.h"
 #include "motion/mirror.h"
 #include "motion/pose_features.h"
 #include "motion/resampler.h"
@@ -47,6 +48,17 @@ std::optional<Warning> unrepresented_motion(const PoseLayout& layout, const Clip
       Warning::Kind::kUnrepresentedMotion,
       concat("it moves ", join(names, ", "), more > 0 ? concat(" and ", more, " more") : "",
              " in a way that no training clip did; the model cannot represent that motion without --max_error")};
+}
+
+std::vector<Warning> warnings_of(const FormCheck& check) {
+  std::vector<Warning> warnings;
+  warnings.reserve(check.converted.size() + check.doubts.size());
+  for (const std::string& text : check.converted) warnings.push_back({Warning::Kind::kConverted, text});
+  for (const std::string& text : check.doubts) {
+    const bool about_unit = check.unit_in_doubt && &text == &check.doubts.front();
+    warnings.push_back({about_unit ? Warning::Kind::kUnitInDoubt : Warning::Kind::kUnlikeModel, text});
+  }
+  return warnings;
 }
 
 }  // namespace
@@ -96,9 +108,13 @@ std::string SkeletonFeatures::summary() const {
 
 Extracted SkeletonFeatures::extract(const Clip& clip) const {
   Body body = body_of(layout_, clip);
-  const PositionChannels mode = layout_.conventions.position_channels;
+  const FormCheck check = check_form(layout_, clip.skeleton(), clip.values);
+  const PoseLayout own = layout_.in_form(check.form);
+  const PositionChannels mode = own.conventions.position_channels;
   const Cuts cuts = find_cuts(clip.skeleton(), mode, clip.values, layout_.skip_frames);
   Extracted result{.framing = {cuts.segments, clip.frame_time}, .warnings = clip.warnings};
+  result.framing.form = check.form;
+  std::ranges::copy(warnings_of(check), std::back_inserter(result.warnings));
   const std::vector<int64_t> counts = feature_counts(result.framing);
   const int64_t total = std::accumulate(counts.begin(), counts.end(), int64_t{0});
   if (total > limits::kClipValues / width())
@@ -106,7 +122,7 @@ Extracted SkeletonFeatures::extract(const Clip& clip) const {
   result.frames = Array<float>({total, width()});
   result.calibration = cuts.calibration > 0 ? counts.front() : 0;
 
-  FeatureExtractor extractor(layout_, clip.skeleton());
+  FeatureExtractor extractor(own, clip.skeleton());
   Resampler resampler(snapped_fps(clip.frame_time), fps());
   Pose pose;
   int64_t frame = 0;
@@ -125,7 +141,7 @@ Extracted SkeletonFeatures::extract(const Clip& clip) const {
     fail("its positions are too large to express in millimetres");
   }
 
-  if (auto warning = unrepresented_motion(layout_, clip, body, cuts.calibration)) result.warnings.push_back(*warning);
+  if (auto warning = unrepresented_motion(own, clip, body, cuts.calibration)) result.warnings.push_back(*warning);
   if (auto warning = jump_warning(cuts)) result.warnings.push_back(*warning);
   if (cuts.calibration > 0) {
     std::vector<float> held = layout_.body_of(clip.skeleton(), clip.values.row(0)).held;
@@ -133,6 +149,10 @@ Extracted SkeletonFeatures::extract(const Clip& clip) const {
   }
   if (body != layout_.body) result.framing.body = std::move(body);
   return result;
+}
+
+std::vector<Warning> SkeletonFeatures::differences(const Clip& clip) const {
+  return warnings_of(check_form(layout_, clip.skeleton(), clip.values));
 }
 
 std::vector<Array<float>> SkeletonFeatures::training_sequences(const Clip& clip) const {
@@ -216,9 +236,10 @@ Clip SkeletonFeatures::restore(const Array<float>& frames, const Framing& framin
   const Body& body = framing.body ? *framing.body : layout_.body;
   Clip clip{Array<float>({framing.frames(), channel_count(body.skeleton)}), framing.frame_time, body.skeleton};
   const std::vector<int64_t> counts = feature_counts(framing);
-  PoseBuilder usual(layout_, body);
+  const PoseLayout own = layout_.in_form(framing.form);
+  PoseBuilder usual(own, body);
   const Body opening_body{body.skeleton, framing.opening_held.empty() ? body.held : framing.opening_held};
-  PoseBuilder opening(layout_, opening_body);
+  PoseBuilder opening(own, opening_body);
   Resampler resampler(fps(), snapped_fps(framing.frame_time));
   Pose pose;
   int64_t read = 0;

@@ -5,21 +5,11 @@
 
 #include "base/fail.h"
 #include "base/limits.h"
+#include "clips/formats/smpl_file.h"
 #include "formats/npz.h"
 
 namespace kinetok {
 namespace {
-
-constexpr std::array<const char*, 2> kRateKeys{"mocap_framerate", "mocap_frame_rate"};
-
-/// Files for SMPL-X repeat these columns of `poses` under names of their own.
-struct Part {
-  const char* key;
-  int64_t begin;
-  int64_t end;
-};
-constexpr std::array<Part, 5> kSmplxParts{
-    {{"root_orient", 0, 3}, {"pose_body", 3, 66}, {"pose_jaw", 66, 69}, {"pose_eye", 69, 75}, {"pose_hand", 75, 165}}};
 
 /// `first` is the number of the array's first frame.
 void check_finite(const Array<float>& array, int64_t first = 0) {
@@ -79,53 +69,17 @@ std::string only_candidate(const Npz& npz) {
   return candidates.front();
 }
 
-double read_frame_time(const Npz& npz) {
-  for (const char* key : kRateKeys) {
-    if (!npz.contains(key)) continue;
-    const std::string bytes = npz.read(key);
-    const Array<double> rate = in_file("array " + quote(key), [&] { return parse_npy(bytes).to_array<double>(); });
-    if (rate.size() != 1 || !(rate.data()[0] >= limits::kMinFps) || rate.data()[0] > limits::kMaxFps) {
-      fail("array ", quote(key), ": expected one number from ", limits::kMinFps, " to ", limits::kMaxFps);
-    }
-    return 1 / rate.data()[0];
-  }
-  return 0;
-}
-
-Clip read_axis_angle(const Npz& npz) {
-  const Array<float> poses = read_frames(npz, "poses");
-  const Array<float> trans = read_frames(npz, "trans");
-  const int64_t width = poses.row_size();
-  if (width % 3 != 0 || width / 3 > limits::kJoints || trans.rows() != poses.rows() || trans.row_size() != 3) {
-    fail("expected poses [frames, 3 x joints] and trans [frames, 3], found ", shape_text(poses.shape()), " and ",
-         shape_text(trans.shape()), "; --key reads one array as it is");
-  }
-  Clip clip{
-      .values = Array<float>({poses.rows(), width + 3}), .frame_time = read_frame_time(npz), .kind = AxisAnglePoses{}};
-  for (int64_t t = 0; t < poses.rows(); ++t) {
-    std::ranges::copy(trans.row(t), std::ranges::copy(poses.row(t), clip.values.row(t).begin()).out);
-  }
-  if (poses.shape().size() > 2) clip.container.frame_shape = {poses.shape().begin() + 1, poses.shape().end()};
-  // What describes the performer goes along untouched, so strings keep their type.
-  constexpr uint64_t kLargestExtra = 4096;
-  for (const char* key : {"betas", "gender", "num_betas", "surface_model_type", kRateKeys[0], kRateKeys[1]}) {
-    if (npz.contains(key) && npz.size(key) <= kLargestExtra) clip.container.extras[key] = npz.read(key);
-  }
-  return clip;
-}
-
-Array<float> columns(const Array<float>& array, int64_t begin, int64_t end) {
-  Array<float> part({array.rows(), end - begin});
-  for (int64_t t = 0; t < array.rows(); ++t)
-    std::ranges::copy(array.row(t).subspan(begin, end - begin), part.row(t).begin());
-  return part;
-}
-
 }  // namespace
 
 void check_frames(const Array<float>& array) {
   check_clip_shape(array.shape());
   check_finite(array);
+}
+
+void note_dropped(std::vector<std::string> keys, Clip& clip) {
+  if (keys.empty()) return;
+  for (std::string& key : keys) key = quote(key);
+  clip.warnings.push_back({Warning::Kind::kDropped, concat("a round trip drops ", join(keys, ", "))});
 }
 
 Clip parse_npy_clip(std::string_view bytes) { return {.values = read_frames(bytes), .container = {".npy"}}; }
@@ -134,32 +88,19 @@ Clip parse_npz_clip(std::string_view bytes, const ClipChoice& choice) {
   const Npz npz(bytes);
   std::string key = choice.key;
   if (key.empty() && npz.contains(choice.usual_key)) key = choice.usual_key;
-  if (key.empty() && npz.contains("poses") && npz.contains("trans")) return read_axis_angle(npz);
+  if (key.empty() && are_pose_keys(npz.keys())) return parse_npz_poses(npz);
   if (key.empty()) key = only_candidate(npz);
-  return {.values = read_frames(npz, key), .container = {".npz", key}};
+  Clip clip{.values = read_frames(npz, key), .container = {".npz", key}};
+  std::vector<std::string> others = npz.keys();
+  std::erase(others, key);
+  note_dropped(others, clip);
+  return clip;
 }
 
 std::string npz_clip_bytes(const Clip& clip) {
+  if (clip.is<AxisAnglePoses>()) return npz_bytes(pose_arrays(clip));
   ZipMembers arrays = clip.container.extras;
-  if (!clip.is<AxisAnglePoses>()) {
-    arrays[clip.container.key.empty() ? "motion" : clip.container.key] = npy_bytes(clip.values);
-    return npz_bytes(std::move(arrays));
-  }
-  const int64_t width = clip.values.row_size() - 3;
-  Array<float> poses = columns(clip.values, 0, width);
-  if (Shape shape = clip.container.frame_shape; !shape.empty()) {
-    shape.insert(shape.begin(), poses.rows());
-    poses.reshape(shape);
-  }
-  arrays["poses"] = npy_bytes(poses);
-  arrays["trans"] = npy_bytes(columns(clip.values, width, width + 3));
-  const bool smplx = width == kSmplxParts.back().end;
-  if (smplx) {
-    for (const Part& part : kSmplxParts) arrays[part.key] = npy_bytes(columns(clip.values, part.begin, part.end));
-  }
-  if (!arrays.contains(kRateKeys[0]) && !arrays.contains(kRateKeys[1])) {
-    arrays[kRateKeys[smplx ? 1 : 0]] = npy_bytes(Array<double>({}, {1 / clip.frame_time}));
-  }
+  arrays[clip.container.key.empty() ? "motion" : clip.container.key] = npy_bytes(clip.values);
   return npz_bytes(std::move(arrays));
 }
 

@@ -19,11 +19,14 @@ inline Shape guess_frame_shape(const Shape& shape) {
   return {shape.begin() + (looks_like_batch(shape) ? 2 : 1), shape.end()};
 }
 
+/// Warns of a file's entries that are no part of its clip.
+void note_dropped(std::vector<std::string> keys, Clip& clip);
+
 Clip parse_npy_clip(std::string_view bytes);
 Clip read_npy_clip(const fs::path& path, const ClipChoice& choice);
 void write_npy_clip(const fs::path& path, const Clip& clip);
 
-/// A file with `poses` and `trans` is read as AMASS's, unless `choice` names an array.
+/// A file with SMPL's keys is read as poses, unless `choice` names an array.
 Clip parse_npz_clip(std::string_view bytes, const ClipChoice& choice);
 std::string npz_clip_bytes(const Clip& clip);
 Clip read_npz_clip(const fs::path& path, const ClipChoice& choice);

@@ -6,6 +6,7 @@
 #include "clips/formats/array_file.h"
 #include "clips/formats/bvh_file.h"
 #include "clips/formats/mesh_folder.h"
+#include "clips/formats/smpl_file.h"
 
 namespace kinetok {
 
@@ -16,6 +17,8 @@ std::vector<ClipFormat>& clip_formats() {
       {".npz", ClipFamily::kArray, read_npz_clip, write_npz_clip},
       {".obj", ClipFamily::kMesh, read_mesh_sequence, write_mesh_sequence},
       {".ply", ClipFamily::kMesh, read_mesh_sequence, write_mesh_sequence},
+      {".pt", ClipFamily::kPickledPoses, read_pickled_poses, nullptr, nullptr, holds_pickled_poses},
+      {".pkl", ClipFamily::kPickledPoses, read_pickled_poses, nullptr, nullptr, holds_pickled_poses},
   };
   return formats;
 }
@@ -30,6 +33,18 @@ std::vector<std::string> clip_extensions(std::optional<ClipFamily> family) {
   for (const ClipFormat& format : clip_formats()) {
     if (!family || format.family == family) extensions.push_back(format.extension);
   }
+  return extensions;
+}
+
+std::vector<std::string> written_extensions() {
+  std::vector<std::string> extensions = clip_extensions();
+  std::erase_if(extensions, [](const std::string& extension) { return find_format(extension)->write == nullptr; });
+  return extensions;
+}
+
+std::vector<std::string> pose_extensions() {
+  std::vector<std::string> extensions = clip_extensions(ClipFamily::kPickledPoses);
+  extensions.insert(extensions.begin(), ".npz");
   return extensions;
 }
 
@@ -53,7 +68,8 @@ Clip read_clip(const fs::path& path, const ClipChoice& choice) {
 
 void write_clip(const fs::path& path, const Clip& clip) {
   const ClipFormat* format = find_format(extension_of(path));
-  if (format == nullptr) fail_usage(path, ": expected a name that ends in ", join(clip_extensions(), " or "));
+  if (format == nullptr || format->write == nullptr)
+    fail_usage(path, ": expected a name that ends in ", join(written_extensions(), " or "));
   format->write(path, clip);
 }
 

@@ -13,16 +13,18 @@ struct ClipChoice {
 };
 
 /// Formats of one family can lie together in a data set. A mesh format holds one frame, and a folder of them a clip.
-enum class ClipFamily : uint8_t { kArray, kMesh, kSkeletal };
+enum class ClipFamily : uint8_t { kArray, kMesh, kSkeletal, kPickledPoses };
 
 struct ClipFormat {
   std::string extension;  // in lower case, with its dot
   ClipFamily family;
   /// Errors leave the file's name to the caller (see `in_file`).
   Clip (*read)(const fs::path& path, const ClipChoice& choice);
-  void (*write)(const fs::path& path, const Clip& clip);
+  void (*write)(const fs::path& path, const Clip& clip);  // null if it is only read
   /// Distinct names, each fit to name a file. Null if a file always holds one clip.
   std::vector<std::string> (*clip_names)(const fs::path& path) = nullptr;
+  /// For an extension that files of other kinds have too: whether one that a folder holds is a clip.
+  bool (*is_clip)(const fs::path& path) = nullptr;
 };
 
 /// Every format. A program that adds its own does so before it reads or writes clips.
@@ -32,6 +34,9 @@ const ClipFormat* find_format(std::string_view extension);
 
 /// Of one family, or of all.
 std::vector<std::string> clip_extensions(std::optional<ClipFamily> family = {});
+/// Of the formats that can be written, and of those that can hold SMPL poses.
+std::vector<std::string> written_extensions();
+std::vector<std::string> pose_extensions();
 bool is_mesh_extension(std::string_view extension);
 
 /// The extension chooses the format, and a folder is a mesh sequence.

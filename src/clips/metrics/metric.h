@@ -23,8 +23,9 @@ class Metric {
 std::unique_ptr<Metric> point_metric(ArrayLayout layout);
 /// Between the joints that the features of HumanML3D or KIT stand for.
 std::unique_ptr<Metric> humanml_metric(ArrayLayout layout);
-/// MPJPE, foot skating and more, with a file unit of `unit_mm`. AMASS-style poses are first put on `axis_angle_rig`.
-std::unique_ptr<Metric> skeleton_metric(PoseLayout layout, double unit_mm, Skeleton axis_angle_rig = {});
+/// MPJPE, foot skating and more, in each clip's own unit unless `unit_mm` is given. AMASS-style poses are first put on
+/// `axis_angle_rig`.
+std::unique_ptr<Metric> skeleton_metric(PoseLayout layout, std::optional<double> unit_mm, Skeleton axis_angle_rig = {});
 /// In degrees, for AMASS-style poses whose bone lengths are not known.
 std::unique_ptr<Metric> rotation_metric(int64_t joints, double unit_mm);
 

@@ -2,6 +2,7 @@
 
 #include "clips/features/axis_angle_features.h"
 #include "clips/metrics/metric.h"
+#include "motion/clip_form.h"
 #include "motion/pose_error.h"
 #include "motion/pose_features.h"
 
@@ -69,8 +70,12 @@ class MotionErrors {
   const Array<Vec3>& decoded_;
 };
 
-Errors skeleton_errors(const PoseLayout& layout, const Conventions& measured_in, const Clip& original,
+Errors skeleton_errors(const PoseLayout& model, std::optional<double> given_unit, const Clip& original,
                        const Clip& decoded) {
+  const PoseLayout layout = model.in_form(check_form(model, original.skeleton(), original.values).form);
+  Conventions measured_in = layout.conventions;
+  measured_in.unit_mm = given_unit.value_or(measured_in.unit_mm);
+  const Transform upright{layout.turn * layout.axes};
   const auto [unit_mm, up, root, mode] = measured_in;
   const int64_t frames = original.values.rows();
   const int64_t joints = std::ssize(original.skeleton());
@@ -92,6 +97,10 @@ Errors skeleton_errors(const PoseLayout& layout, const Conventions& measured_in,
         radians / kRadiansPerDegree / std::max(1.0, static_cast<double>(layout.rotations.size()) - 1);
     to_world(original.skeleton(), a);
     to_world(decoded.skeleton(), b);
+    for (int64_t j = 0; j < joints && upright.rotation != Quat{}; ++j) {
+      a[j] = upright * a[j];
+      b[j] = upright * b[j];
+    }
     const PoseError error = pose_error(original.skeleton(), a, decoded.skeleton(), b, measured_in);
     mean("global_mean") += error.global_mean;
     mean("aligned_mean") += error.aligned_mean;
@@ -120,17 +129,14 @@ Errors skeleton_errors(const PoseLayout& layout, const Conventions& measured_in,
 
 class SkeletonMetric : public Metric {
  public:
-  SkeletonMetric(PoseLayout layout, double unit_mm, Skeleton axis_angle_rig)
-      : layout_(std::move(layout)), measured_in_(layout_.conventions), rig_(std::move(axis_angle_rig)) {
-    measured_in_.unit_mm = unit_mm;
-  }
+  SkeletonMetric(PoseLayout layout, std::optional<double> unit_mm, Skeleton axis_angle_rig)
+      : layout_(std::move(layout)), unit_mm_(unit_mm), rig_(std::move(axis_angle_rig)) {}
 
   std::string unit() const override { return "mm"; }
 
   Errors compare(const Clip& original, const Clip& decoded) const override {
-    if (rig_.empty()) return skeleton_errors(layout_, measured_in_, original, decoded);
-    return skeleton_errors(layout_, measured_in_, on_rig(original, rig_, layout_.fps),
-                           on_rig(decoded, rig_, layout_.fps));
+    if (rig_.empty()) return skeleton_errors(layout_, unit_mm_, original, decoded);
+    return skeleton_errors(layout_, unit_mm_, on_rig(original, rig_, layout_.fps), on_rig(decoded, rig_, layout_.fps));
   }
 
   /// On the model's own body.
@@ -152,13 +158,13 @@ class SkeletonMetric : public Metric {
 
  private:
   PoseLayout layout_;
-  Conventions measured_in_;
+  std::optional<double> unit_mm_;
   Skeleton rig_;
 };
 
 }  // namespace
 
-std::unique_ptr<Metric> skeleton_metric(PoseLayout layout, double unit_mm, Skeleton axis_angle_rig) {
+std::unique_ptr<Metric> skeleton_metric(PoseLayout layout, std::optional<double> unit_mm, Skeleton axis_angle_rig) {
   return std::make_unique<SkeletonMetric>(std::move(layout), unit_mm, std::move(axis_angle_rig));
 }
 

@@ -34,7 +34,7 @@ struct FitData {
 };
 
 /// Windows that are reduced as they come may have so many values in all, which bounds the time that a fit takes.
-constexpr int64_t kMostFittedValues = int64_t{1} << 30;
+constexpr int64_t kMostFittedValues = int64_t{1} << 28;
 
 using Fit = std::function<void(const FitData& data)>;
 

@@ -1,6 +1,7 @@
 #include "nn/architectures/linear_fit.h"
 
 #include <ATen/TensorIndexing.h>
+#include <numbers>
 
 namespace kinetok::nn {
 namespace {
@@ -10,6 +11,8 @@ constexpr double kLastingDrift = 3;
 /// Wider frames are first narrowed to a space that holds their largest components.
 constexpr int64_t kWidestCovariance = 1024;
 constexpr int64_t kMostHeldValues = 32 << 20;
+/// The values of a step whose components are found exactly. Those of a longer step are sought among its slow waves.
+constexpr int64_t kLongestExactStep = 1536;
 /// Against the squared length of a weighted gap. It keeps the context from fitting the noise of quantization.
 constexpr double kContextRidge = 0.1;
 /// The same for the maps to overlapping frames, against the mean square of an input.
@@ -31,12 +34,14 @@ torch::Tensor regress(const torch::Tensor& inputs_moment, const torch::Tensor& c
   return torch::linalg_solve(inputs_moment + ridge * torch::eye(inputs_moment.size(0), torch::kDouble), cross_moment);
 }
 
-/// Least squares in which each row has a weight, drawn towards zero.
-torch::Tensor ridge_regression(const torch::Tensor& inputs, const torch::Tensor& targets,
-                               const torch::Tensor& weights) {
+/// Least squares in which each row has a weight, drawn towards zero: the more so, the fewer `frames` the data has.
+torch::Tensor ridge_regression(const torch::Tensor& inputs, const torch::Tensor& targets, const torch::Tensor& weights,
+                               int64_t frames) {
   const torch::Tensor weighed = inputs * weights;
   const torch::Tensor moment = moment_of(weighed, weighed);
-  const torch::Tensor ridge = kOverlapRidge * moment.diagonal().mean() * torch::eye(moment.size(0), torch::kDouble);
+  const double scarcity = static_cast<double>(inputs.size(1)) / static_cast<double>(frames);
+  const torch::Tensor ridge =
+      (kOverlapRidge + scarcity * scarcity) * moment.diagonal().mean() * torch::eye(moment.size(0), torch::kDouble);
   return regress(moment + ridge, moment_of(weighed * weights, targets)).to(torch::kFloat);
 }
 
@@ -81,26 +86,44 @@ void fit_frames(const torch::Tensor& centred, const FeatureMetric& metric, const
   place(path.out.weight, channels, own, regress(moment_of(hidden, hidden), moment_of(hidden, frames)));
 }
 
+/// [frames, count]: the slowest waves of the discrete cosine transform, as orthonormal columns.
+torch::Tensor slow_waves(int64_t frames, int64_t count) {
+  const torch::Tensor times =
+      (torch::arange(frames, torch::kDouble) + 0.5) * (std::numbers::pi / static_cast<double>(frames));
+  const torch::Tensor waves = times.outer(torch::arange(count, torch::kDouble)).cos();
+  return waves / waves.norm(2, 0);
+}
+
 /// The same for `down` and `up`. `steps` is [N, stride * width]; `frames` is the size of the training set.
-void fit_steps(const torch::Tensor& steps, int64_t width, int64_t frames, int64_t drifting, const torch::Tensor& places,
+void fit_steps(torch::Tensor steps, int64_t width, int64_t frames, int64_t drifting, const torch::Tensor& places,
                const torch::Tensor& columns, const LinearPath& path) {
-  // With few frames, channels are taken to be more independent than they look.
   const int64_t stride = steps.size(1) / width;
-  const torch::Tensor channel_of = torch::arange(stride * width) % width;
+  const int64_t length = std::min(stride, std::max(kLongestExactStep / width, (columns.size(0) + width - 1) / width));
+  // Drifting channels are summed over the step, so that bits go to where the root gets and not to its jitter.
+  torch::Tensor sums = torch::ones({stride, stride}, torch::kDouble).triu();
+  sums.select(1, -1).mul_(std::sqrt(kLastingDrift));
+  const torch::Tensor waves = slow_waves(stride, length);
+  if (length < stride) {
+    steps = waves.t().to(torch::kFloat).matmul(steps.view({-1, stride, width})).flatten(1);
+    sums = matrix_root(waves.t().mm(sums).mm(sums.t()).mm(waves), 0.5).contiguous();
+  }
+  const auto in_frames = [&](const torch::Tensor& values) {
+    return length < stride ? waves.mm(values.reshape({length, -1})).view({stride * width, -1}) : values;
+  };
+
+  // With few frames, channels are taken to be more independent than they look.
+  const torch::Tensor channel_of = torch::arange(length * width) % width;
   const torch::Tensor same_channel = (channel_of.unsqueeze(1) == channel_of).to(torch::kDouble);
-  const double doubt = static_cast<double>(stride * width) / static_cast<double>(stride * width + frames);
+  const double doubt = static_cast<double>(length * width) / static_cast<double>(length * width + frames);
   const torch::Tensor moment = moment_of(steps, steps) * (1 - doubt + doubt * same_channel);
 
-  // Drifting channels are summed over the step, so that bits go to where the root gets and not to its jitter.
-  const torch::Tensor sums = torch::ones({stride, stride}, torch::kDouble).triu();
-  sums.select(1, -1).mul_(std::sqrt(kLastingDrift));
   const torch::Tensor drifts = (torch::arange(width) < drifting).to(torch::kDouble);
   const torch::Tensor weigh =
-      torch::kron(sums, drifts.diag()) + torch::kron(torch::eye(stride, torch::kDouble), (1 - drifts).diag());
+      torch::kron(sums, drifts.diag()) + torch::kron(torch::eye(length, torch::kDouble), (1 - drifts).diag());
   const torch::Tensor down =
       weigh.mm(principal_axes(weigh.t().mm(moment).mm(weigh), columns.size(0))) / std::sqrt(stride);
-  place(path.down.weight, places, columns, down);
-  place(path.up.weight, columns, places, regress(down.t().mm(moment).mm(down), down.t().mm(moment)));
+  place(path.down.weight, places, columns, in_frames(down));
+  place(path.up.weight, columns, places, in_frames(regress(down.t().mm(moment).mm(down), down.t().mm(moment)).t()).t());
 }
 
 }  // namespace
@@ -136,12 +159,13 @@ LinearPath fit_linear_path(const FitData& data, const std::vector<int64_t>& feat
     fit_frames(frames, metric, part_indices(feature_parts, part), part_indices(shape.hidden, part), drifting(part),
                path);
   }
+  path.frames = data.frames;
   path.in.bias = -mean.matmul(path.in.weight);
 
   const int64_t reach = shape.join.overlap() / 2;
-  const torch::Tensor windows = data.windows(2 * stride + reach, kMostFittedValues, [&](const torch::Tensor& some) {
-    return some.matmul(path.in.weight) + path.in.bias;
-  });
+  const torch::Tensor windows =
+      data.windows(2 * stride + reach, std::min(kMostFittedValues, 2 * kMostHeldValues / hidden * features),
+                   [&](const torch::Tensor& some) { return some.matmul(path.in.weight) + path.in.bias; });
   if (reach > 0) path.rows = windows.slice(1, stride - reach).clone();
   const torch::Tensor steps = windows.slice(1, 0, 2 * stride).reshape({-1, stride * hidden});
   for (int64_t part = 0; part <= shape.latent.back(); ++part) {
@@ -187,7 +211,8 @@ Affine fit_overlapping_up(const LinearPath& path, const torch::Tensor& latents, 
     const torch::Tensor columns = part_indices(shape.latent, part);
     const torch::Tensor places = in_each_frame(part_indices(shape.hidden, part), hidden, frames);
     const torch::Tensor gaps = all_gaps.index_select(1, places);
-    place(change, columns, places, ridge_regression(inputs.index_select(1, columns), gaps, relative_weights(gaps)));
+    place(change, columns, places,
+          ridge_regression(inputs.index_select(1, columns), gaps, relative_weights(gaps), path.frames));
   }
   return {prior + change, torch::zeros({frames * hidden})};
 }
@@ -214,7 +239,7 @@ JoinedSteps fit_joined_steps(const LinearPath& path, const torch::Tensor& quanti
     const torch::Tensor gaps = all_gaps.index_select(1, places);
     const torch::Tensor weights = relative_weights(gaps);
     // Reduced-rank regression: the correction passes through the added channels.
-    const torch::Tensor full = ridge_regression(inputs, gaps, weights);
+    const torch::Tensor full = ridge_regression(inputs, gaps, weights, path.frames);
     const torch::Tensor axes = axes_of_rows((inputs * weights).mm(full), added.size(0));
     const torch::Tensor shares = fade.index_select(0, places);
     place(joined.context.weight, in_each_frame(columns, width, 2), added, full.mm(axes));

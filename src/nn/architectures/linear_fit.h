@@ -13,6 +13,7 @@ struct LinearPath {
   torch::Tensor latents;  // [N, 2, width], of the windows that it was fitted to
   /// [N, stride + overlap, hidden]: the frames that each window's second step is to give. Only if steps overlap.
   torch::Tensor rows;
+  int64_t frames = 0;  // in the training set
 };
 
 /// Distances between latents are then those of the metric between their frames.

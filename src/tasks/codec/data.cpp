@@ -1,5 +1,6 @@
 #include "codec/open.h"
 #include "nn/architectures/architecture.h"
+#include "nn/architectures/options.h"
 #include "nn/tensors.h"
 #include "tasks/codec/options.h"
 #include "tasks/codec/task.h"
@@ -28,6 +29,29 @@ std::string summary_of(const data::FeatureSet& features) {
                 count_text(frames(features.train), "frame"), " to train on, ", frames(features.val), " to validate on");
 }
 
+void set_aside_what_the_clips_lack(const Config& config, const Representation& representation) {
+  const bool skeletal = representation.layout_if<PoseLayout>() != nullptr;
+  const auto* arrays = representation.layout_if<ArrayLayout>();
+  const auto loss = config.read<LossOptions>();
+  if (!skeletal) {
+    config.set_aside({"up_axis", "root_joint", "position_channels", "skip_frames", "joint_weights", "mirror",
+                      "speed_range", "foot_lock", "drift_weight"},
+                     "it is for skeletons, and these clips have none");
+  }
+  if (!representation.features->joints())
+    config.set_aside({"loss_foot", "loss_speed", "height_weight"}, "these clips have no joints");
+  if (loss.kind != LossKind::kJoints) config.set_aside({"loss_foot", "loss_speed"}, "it needs loss joints");
+  if (loss.kind == LossKind::kSmoothL1 && Config(config).read<nn::StepOptions>().init != nn::Init::kPca)
+    config.set_aside({"drift_weight", "height_weight"}, "it needs loss distance or joints, or init pca");
+  if (config.read<AugmentOptions>().mix == 0) config.set_aside({"mix_minutes"}, "mix is 0");
+  if (representation.source.extension != ".npz") config.set_aside({"skeleton"}, "it is for SMPL poses");
+  if (arrays == nullptr || arrays->key.empty()) config.set_aside({"key"}, "no array is read from a .npz file");
+  if (arrays == nullptr || arrays->data_format.empty())
+    config.set_aside({"data_format"}, "the clips are no audio2photoreal capture");
+  if (arrays != nullptr && !arrays->has_points() && !arrays->humanml)
+    config.set_aside({"unit_mm"}, "these arrays hold no points");
+}
+
 std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& inputs) {
   const Config& config = inputs.config;
   const auto clips = config.read<ClipOptions>();
@@ -35,15 +59,23 @@ std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& input
   std::optional<ModelFile> start;
   if (!inputs.checkpoint && !resume_pth.empty()) start = open_model_file(resume_pth);
 
-  const CorpusOptions options = corpus_options(config);
-  Corpus corpus = list_corpus(options);
+  CorpusOptions options = corpus_options(config);
+  if (inputs.checkpoint) {
+    reading_json("the checkpoint",
+                 [&] { inputs.checkpoint->description.at("training").at("data").get_to(options.resumed); });
+  }
+  Corpus corpus = list_corpus(options, inputs.notes);
+  inputs.notes.info(concat("reading ", count_text(std::ssize(corpus.train) + std::ssize(corpus.val), "clip")));
   if (inputs.checkpoint) inherit_features(*inputs.checkpoint, corpus);
   if (start && !start->description.value("foreign", false)) {
     inherit_features(*start, corpus);
+    config.set_aside(
+        {"up_axis", "root_joint", "position_channels", "fps", "skip_frames", "joint_weights", "unit_mm", "skeleton"},
+        "the features are those of resume_pth");
     inputs.notes.info(concat("features as in ", resume_pth, ": ", corpus.representation.features->summary()));
   }
   const Json settings{config.values({KeyKind::kFeatures}), clips.stats, clips.skeleton,
-                      options.rig.step_rate.value_or(0)};
+                      options.rig.step_rate.value_or(0), options.takes_parts};
   const auto features = std::make_shared<const data::FeatureCache>(
       std::move(corpus), options, data::CacheOptions{clips.cache_dir, settings}, inputs.notes);
   const int64_t width = features->representation.features->width();
@@ -53,11 +85,16 @@ std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& input
   }
   inputs.notes.info(summary_of(*features));
 
-  if (!clips.rig.parts.empty() &&
-      std::ranges::max(features->representation.features->feature_parts()) != std::ssize(clips.rig.parts)) {
-    fail_usage("parts names joints, and needs skeletons; with resume_pth it must be that model's");
+  const auto* layout = features->representation.layout_if<PoseLayout>();
+  for (const auto& [pattern, levels] : clips.rig.parts) {
+    if (layout == nullptr || std::ranges::count(layout->parts, pattern, &JointPart::pattern) == 0)
+      fail_usage("parts names joints, and needs skeletons; with resume_pth it must be that model's");
   }
+  set_aside_what_the_clips_lack(config, features->representation);
   const std::optional<ModelFile>& earlier = inputs.checkpoint ? inputs.checkpoint : start;
+  if (start) config.set_aside({"fit_windows"}, "the run starts from the weights of resume_pth");
+  if (!earlier)
+    inputs.notes.info(concat("fitting the first weights and codes to ", count_text(width, "feature"), " a frame"));
   std::unique_ptr<train::Task> task = make_task(inputs, features, earlier ? &*earlier : nullptr);
   if (start) in_file(resume_pth, [&] { nn::load_state(*task->model(), nn::view_state(start->tensors, "")); });
   return task;

@@ -8,13 +8,20 @@
 namespace kinetok::codec {
 namespace {
 
-constexpr uint64_t kJacobianPoses = 96;
+constexpr int64_t kJacobianPoses = 96;
 /// Directions that move no point in any pose still count this much, so that features stay near real ones.
 constexpr double kJacobianFloor = 0.01;
 /// More windows than this, for each frame of the data, show a fit nothing new.
 constexpr int64_t kWindowsPerFrame = 32;
 constexpr int64_t kValuesAtOnce = 1 << 20;
 constexpr int64_t kMostCorrectionDirections = 768;
+
+/// The work for one pose grows with the cube of the features, so a large rig is averaged over fewer.
+int64_t jacobian_poses(int64_t features) {
+  constexpr double kFeaturesForAll = 400;
+  const double share = std::pow(kFeaturesForAll / static_cast<double>(features), 3);
+  return std::clamp<int64_t>(std::llround(kJacobianPoses * std::min(share, 1.0)), 3, kJacobianPoses);
+}
 
 torch::Tensor doubles_of(std::span<double> values, const Shape& shape) {
   return torch::from_blob(values.data(), shape, torch::kDouble).clone();
@@ -68,7 +75,7 @@ nn::FeatureMetric measure_metric(const data::FeatureSet& features, const WindowS
   std::vector<float> frame(width);
   nn::FeatureMetric metric;
   torch::Tensor gram;
-  for (uint64_t i = 0; i < kJacobianPoses; ++i) {
+  for (uint64_t i = 0; std::cmp_less(i, jacobian_poses(width)); ++i) {
     source.draw(random_bits({i}), frame);
     source.augment(i, frame);
     const std::optional<Jacobian> jacobian = kind.jacobian(frame);
@@ -138,7 +145,7 @@ Array<float> fit_correction_basis(const data::FeatureSet& features, const Window
   const torch::Tensor index = torch::tensor(used);
   torch::Tensor metric = torch::eye(index.size(0), torch::kDouble);
   if (!independent.empty()) {
-    metric = chart_metric(*chart, windows.select(1, 0).slice(0, 0, kJacobianPoses), used);
+    metric = chart_metric(*chart, windows.select(1, 0).slice(0, 0, jacobian_poses(width)), used);
     metric = metric + kJacobianFloor * metric.diagonal().diag();
   }
   const torch::Tensor root = nn::matrix_root(metric, 0.5);

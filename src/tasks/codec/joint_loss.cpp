@@ -45,18 +45,18 @@ JointLoss::JointLoss(const JointView& view, const data::FeatureSet& features, co
   }
   // Parts have tokens of their own, which must not be asked to move the body.
   const torch::Tensor inputs = ((nn::view_of(frames) - nn::view_of(features.mean, {width})) /
-                                nn::view_of(features.scale, {width}) * (torch::tensor(kind.feature_parts()) == 0))
-                                   .to(torch::kDouble);
+                                nn::view_of(features.scale, {width}) * (torch::tensor(kind.feature_parts()) == 0));
   const torch::Tensor outputs = torch::from_blob(targets.data(), {kFittedPoses, 3 * joints + 4}, torch::kDouble);
   const double unit = std::max(kLeastUnitMm, std::sqrt(outputs.slice(1, 0, 3 * joints).var(0).sum().item<double>() /
                                                        static_cast<double>(joints)));
   outputs.div_(unit).select(1, 3 * joints).mul_(unit);  // the turn stays in radians
   const torch::Tensor centred = inputs - inputs.mean(0);
-  const torch::Tensor moment = centred.t().mm(centred);
+  const torch::Tensor moment = centred.t().mm(centred).to(torch::kDouble);
   const torch::Tensor ridge = (kMapRidge * moment.diagonal().mean() + kSoftening) * torch::eye(width, torch::kDouble);
-  const torch::Tensor map = torch::linalg_solve(moment + ridge, centred.t().mm(outputs));
+  const torch::Tensor map =
+      torch::linalg_solve(moment + ridge, centred.t().mm(outputs.to(torch::kFloat)).to(torch::kDouble));
   map_ = map.t().to(device, torch::kFloat).contiguous();
-  bias_ = (outputs.mean(0) - inputs.mean(0).matmul(map)).to(device, torch::kFloat);
+  bias_ = (outputs.mean(0) - inputs.mean(0).to(torch::kDouble).matmul(map)).to(device, torch::kFloat);
   weights_ = torch::tensor(weights).to(device, torch::kFloat);
   weights_ /= weights_.sum();
   planted_height_ = kContactHeight * view.height_mm / unit;

@@ -80,6 +80,7 @@ CorpusOptions corpus_options(const Config& config) {
   options.key = clips.key;
   options.stats = clips.stats;
   options.skeleton = clips.skeleton;
+  options.takes_parts = config.read<train::ArchOptions>().arch != "temporal_vertex";
   return options;
 }
 

@@ -28,9 +28,12 @@ data::Sequences as_sequences(const std::vector<std::span<const float>>& runs, in
   return sequences;
 }
 
-nn::FeatureShape shape_of(const Features& features, const RigOptions& rig) {
-  nn::FeatureShape shape{features.feature_parts(), features.fps()};
-  for (const auto& [pattern, levels] : rig.parts) shape.part_levels.push_back(std::llround(levels));
+nn::FeatureShape shape_of(const Representation& representation, const RigOptions& rig) {
+  nn::FeatureShape shape{representation.features->feature_parts(), representation.features->fps()};
+  if (const auto* layout = representation.layout_if<PoseLayout>()) {
+    for (const JointPart& part : layout->parts)
+      shape.part_levels.push_back(rig.parts.contains(part.pattern) ? std::llround(rig.parts.at(part.pattern)) : 0);
+  }
   return shape;
 }
 
@@ -56,7 +59,7 @@ class CodecTask : public train::Task {
         arch_(config.read<train::ArchOptions>().arch),
         commit_(config.read<nn::CodeOptions>().commit),
         features_(std::move(features)),
-        shape_(shape_of(*features_->representation.features, clips_.rig)),
+        shape_(shape_of(features_->representation, clips_.rig)),
         width_(features_->representation.features->width()),
         device_(inputs.device),
         source_(*features_, config.read<AugmentOptions>()),

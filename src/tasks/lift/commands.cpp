@@ -36,7 +36,7 @@ void lift_command(const LiftArguments& arguments) {
 void eval_lifter(const TaskArguments& arguments) {
   const Json result = evaluate_lifter(
       {arguments.model, arguments.inputs, arguments.weights, arguments.device, arguments.threads, arguments.skip_bad},
-      arguments.report, notes_on_stderr());
+      arguments.split, arguments.report, notes_on_stderr());
   if (arguments.json) {
     std::cout << json_text(result, 2) << '\n';
     return;

@@ -5,6 +5,7 @@
 #include "base/bytes.h"
 #include "base/hash.h"
 #include "base/random.h"
+#include "clips/splits.h"
 #include "tasks/lift/options.h"
 #include "train/options.h"
 
@@ -12,9 +13,10 @@ namespace kinetok::lift {
 namespace {
 
 /// The files of `data_root` and `val_root`. Those to validate on have the split "val".
-std::vector<FoundFile> lift_files(const train::DataOptions& roots, const LiftOptions& own) {
+std::vector<FoundFile> lift_files(const train::DataOptions& roots, const LiftOptions& own, const Notes& notes) {
   const auto in = [](const char* split) { return [split](const FoundFile& file) { return file.split == split; }; };
-  std::vector<FoundFile> files = find_keypoint_files({roots.data_root});
+  std::vector<FoundFile> files = find_keypoint_files({roots.data_root}, notes);
+  settle_loose_files(files);
   const bool own_splits = std::ranges::any_of(files, in("train"));
   const bool own_val = own_splits && roots.val_root.empty() && own.val_subjects.empty();
   std::erase_if(files, [&](const FoundFile& file) {
@@ -146,7 +148,7 @@ LiftCorpus read_lift_corpus(const Config& config, const Notes& notes) {
       own.keypoints, own.joints, own.cameras, {}, config.read<train::WindowOptions>().unit_mm.value_or(1000),
       roots.skip_bad};
   if (!own.image_size.empty()) options.size = scene::ImageSize::parse(own.image_size);
-  LiftData data = read_lift_data(lift_files(roots, own), options, notes);
+  LiftData data = read_lift_data(lift_files(roots, own, notes), options, notes);
   hold_out_subjects(own.val_subjects, data.clips);
   if (std::ranges::count(data.clips, "val", &LiftClip::split) == 0) {
     if (!roots.val_root.empty()) fail(roots.val_root, ": no clip can be used for validation");

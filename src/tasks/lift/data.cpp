@@ -184,8 +184,8 @@ class LiftDataReader {
 
 }  // namespace
 
-std::vector<FoundFile> find_keypoint_files(const std::vector<fs::path>& inputs) {
-  std::vector<FoundFile> files = find_files(inputs, {".npy", ".npz"});
+std::vector<FoundFile> find_keypoint_files(const std::vector<fs::path>& inputs, const Notes& notes) {
+  std::vector<FoundFile> files = find_files(inputs, {".npy", ".npz"}, "", notes);
   std::erase_if(files, [](const FoundFile& file) { return is_pose_file(file.path); });
   if (files.empty()) fail(inputs.front(), ": expected 2D keypoints, found only 3D poses");
   return files;

@@ -38,7 +38,7 @@ struct LiftData {
 };
 
 /// The keypoint files among `inputs`, without the files that hold only their 3D poses.
-std::vector<FoundFile> find_keypoint_files(const std::vector<fs::path>& inputs);
+std::vector<FoundFile> find_keypoint_files(const std::vector<fs::path>& inputs, const Notes& notes = {});
 
 /// Whether `file` is recognisably one of a data set for lifting.
 bool is_lifting_file(const fs::path& file);

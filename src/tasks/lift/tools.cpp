@@ -6,6 +6,7 @@
 
 #include "base/thread_pool.h"
 #include "formats/npy.h"
+#include "jobs/run_splits.h"
 #include "nn/device.h"
 #include "nn/tensors.h"
 #include "report/page.h"
@@ -36,6 +37,16 @@ Lifter open_lifter(const LiftRequest& request) {
 std::string path_part(std::string name) {
   std::ranges::replace_if(name, [](char c) { return c == '/' || static_cast<unsigned char>(c) < ' '; }, '_');
   return name.empty() || name.front() == '.' ? "_" + name : name;
+}
+
+/// A run knows its clips by name, since one file may hold the subjects of several splits.
+void keep_clips_of(const std::string& split, const fs::path& model, std::vector<LiftClip>& clips) {
+  const RunClips used = clips_of_run(model);
+  std::erase_if(clips, [&](const LiftClip& clip) {
+    const std::string in_run = clip.split == "test" ? "" : split_in_run(used, {.relative = clip.name});
+    return (in_run.empty() ? clip.split : in_run) != split;
+  });
+  if (clips.empty()) fail("no input belongs to the split ", quote(split));
 }
 
 /// Lifts files of keypoints, one at a time.
@@ -143,7 +154,7 @@ LiftTotals lift_keypoints(const LiftRequest& request, const std::string& pattern
   return LiftJob(request, pattern, output, notes).run();
 }
 
-Json evaluate_lifter(const LiftRequest& request, const fs::path& report, const Notes& notes) {
+Json evaluate_lifter(const LiftRequest& request, const std::string& split, const fs::path& report, const Notes& notes) {
   Lifter lifter = open_lifter(request);
   LiftDataOptions options = lifter.settings.data;
   options.skip_bad = request.skip_bad;
@@ -156,7 +167,8 @@ Json evaluate_lifter(const LiftRequest& request, const fs::path& report, const N
     }
   }
   if (inputs.empty()) fail_usage("expected keypoints and their 3D poses beside the camera file");
-  const LiftData data = read_lift_data(find_keypoint_files(inputs), options, notes);
+  LiftData data = read_lift_data(find_keypoint_files(inputs, notes), options, notes);
+  if (!split.empty()) keep_clips_of(split, request.model, data.clips);
   const nn::TemporalLifterOptions& shape = lifter.network->options();
   if (data.keypoints != shape.keypoints || data.joints != shape.joints) {
     fail(inputs.front(), ": the model lifts ", shape.keypoints, " keypoints to ", shape.joints,

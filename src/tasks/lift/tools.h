@@ -29,8 +29,8 @@ LiftTotals lift_keypoints(const LiftRequest& request, const std::string& pattern
                           const Notes& notes);
 
 /// The errors over all clips, and under "per_clip" for each. A `.json` file among the inputs is the camera file.
-/// It also writes the HTML `report`, unless that is empty.
-Json evaluate_lifter(const LiftRequest& request, const fs::path& report, const Notes& notes);
+/// It also writes the HTML `report`, unless that is empty. An empty `split` takes every clip.
+Json evaluate_lifter(const LiftRequest& request, const std::string& split, const fs::path& report, const Notes& notes);
 
 void export_lifter(const fs::path& source, Weights weights, const fs::path& output);
 

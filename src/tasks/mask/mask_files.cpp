@@ -12,6 +12,8 @@ namespace {
 constexpr int64_t kEntriesPerBatch = 32;
 constexpr int64_t kBatchesPerThread = 16;  // between two rounds of output
 constexpr size_t kImagesPerHeldOut = 10;
+/// Rounding a box cuts a row or two off a small mask.
+constexpr double kNoticeableShare = 0.2;
 
 void crop_annotation(CocoObject object, Sample& sample) {
   if (!object.mask) fail("it has no segmentation");
@@ -23,7 +25,10 @@ void crop_annotation(CocoObject object, Sample& sample) {
   } else {
     sample.box = box_of(bounds_of(mask), mask.height, mask.width);
   }
-  sample.grid = grid_of(window_of(mask, pixels_of(sample.box, mask.height, mask.width)));
+  const Array<uint8_t> window = window_of(mask, pixels_of(sample.box, mask.height, mask.width));
+  sample.grid = grid_of(window);
+  const int64_t inside = window.size() - std::ranges::count(window.values(), 0);
+  sample.share_outside = 1 - static_cast<double>(inside) / static_cast<double>(mask.area());
   sample.category = std::move(object.category);
   sample.sentences = std::move(object.sentences);
 }
@@ -70,6 +75,7 @@ struct MaskFiles::Batch {
   std::vector<Sample> samples;
   std::vector<std::string> problems;
   std::vector<std::string> soft;  // places
+  std::vector<std::string> cut;
   std::function<void()> finish;
 };
 
@@ -143,6 +149,10 @@ void MaskFiles::read(const Entry& entry, Batch& batch) const {
   try {
     if (coco) {
       crop_annotation(coco->read(entry.annotation), sample);
+      if (sample.share_outside > kNoticeableShare) {
+        batch.cut.push_back(concat(sample.place, ": ", fixed_text(100 * sample.share_outside, 0),
+                                   "% of the mask lies outside its bbox, and is left out"));
+      }
       batch.samples.push_back(std::move(sample));
       return;
     }
@@ -161,6 +171,7 @@ void MaskFiles::scan(const Work& work, const Notes& notes, const Progress& progr
   const int64_t round = kEntriesPerBatch * kBatchesPerThread * pool.threads();
   int64_t skipped = 0;
   bool told_of_soft = false;
+  std::vector<std::string> cut;
   if (progress) progress(0, total);
   for (int64_t first = 0; first < total; first += round) {
     const int64_t count = std::min(round, total - first);
@@ -180,10 +191,12 @@ void MaskFiles::scan(const Work& work, const Notes& notes, const Progress& progr
       if (!batch.soft.empty() && !std::exchange(told_of_soft, true)) {
         notes.info(concat(batch.soft.front(), ": its values look like the smooth edge of one object, and are read so"));
       }
+      cut.insert(cut.end(), batch.cut.begin(), batch.cut.end());
       if (batch.finish) batch.finish();
     }
     if (progress) progress(first + count, total);
   }
+  if (!cut.empty()) notes.warn(cut.front() + (cut.size() > 1 ? concat(" (", cut.size(), " masks in all)") : ""));
   if (skipped == total) fail(sources_.front().path, ": no mask is left to use");
 }
 

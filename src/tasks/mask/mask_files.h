@@ -23,6 +23,7 @@ struct Sample {
   std::optional<int64_t> value;  // of its pixels in a PNG
   Box box{};
   Array<float> grid;
+  double share_outside = 0;  // of its pixels, that its box leaves out
 };
 
 struct ReadOptions {

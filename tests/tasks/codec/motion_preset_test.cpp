@@ -58,6 +58,17 @@ TEST_F(MotionPreset, OverlapHidesTheSeamsAndCostsHalfAStep) {
   EXPECT_LT(seam("with"), 0.6 * seam("without"));
 }
 
+TEST_F(MotionPreset, OverlapKeepsTheEndsOfALoneShortClip) {
+  fs::remove_all(clips);
+  fs::create_directory(clips);
+  fs::copy(folder / "val/clip.bvh", clips);
+  const auto degrees = [&](const char* name, const char* overlap) {
+    train_preset(name, {"--total_iter=1", "--lr=1e-6", overlap});
+    return evaluation(name, {"--no_foot_lock"})["tokens"]["rotation_degrees"].get<double>();
+  };
+  EXPECT_LT(degrees("with", "--overlap=1"), 1.5 * degrees("without", "--overlap=0"));
+}
+
 TEST_F(MotionPreset, ARunOfTheFirstReleaseKeepsItsPreset) {
   const fs::path old = fixture("released/v1/skeleton");
   Words words{"train",           "--config=motion",  "--output_emb_width=8", "--depth=3",      "--code_dim=16",

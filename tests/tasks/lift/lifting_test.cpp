@@ -213,5 +213,17 @@ TEST_F(Lifting, AllViewsOfAClipAreOnOneSideOfTheSplit) {
   EXPECT_THAT(error_of([&] { lift::read_lift_corpus(config, {}); }), HasSubstr("no subject matches 'S9'"));
 }
 
+TEST_F(Lifting, EvalKnowsTheSplitsOfItsRunAndInspectKnowsItsFiles) {
+  train("a", {"--total_iter", "2"});
+  const auto clips_in = [&](const char* split) {
+    return parse_json(succeed({"eval", "-m", folder / "a", filmed, "--json", "--split", split}))["clips"];
+  };
+  EXPECT_EQ(clips_in("val"), 1);
+  EXPECT_EQ(clips_in("train"), 4);
+  const Json described = parse_json(succeed({"inspect", fixture("tasks/lift/fixtures/data_2d_made_gt.npz"), "--json"}));
+  EXPECT_EQ(described["type"], "2D keypoints");
+  EXPECT_GT(described["frames"], 0);
+}
+
 }  // namespace
 }  // namespace kinetok::test

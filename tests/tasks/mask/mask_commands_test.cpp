@@ -39,6 +39,23 @@ TEST_F(MaskCommand, EncodesCocoAsTheReferenceDoes) {
   }
 }
 
+TEST_F(MaskCommand, SaysWhatABoxLeavesOut) {
+  coco["annotations"][3]["segmentation"] = parse_json("[[0, 0, 10, 0, 10, 10, 0, 10], [20, 0, 40, 0, 40, 15, 20, 15]]");
+  coco["annotations"][3]["bbox"] = {0, 0, 10, 10};
+  coco["annotations"] = {coco["annotations"][3]};
+  write_file(folder / "cut.json", json_text(coco));
+  EXPECT_THAT(mask("encode", {folder / "cut.json"}).err, HasSubstr("75% of the mask lies outside its bbox"));
+}
+
+TEST_F(MaskCommand, SaysThatKeysAndFlagsForClipsDoNothing) {
+  EXPECT_THAT(run({"eval", "-m", model, polygons, "--levels=2"}).err, HasSubstr("--levels has no effect"));
+  EXPECT_THAT(run({"train", "--config=mask", "--data_root", polygons, "--out_dir", folder / "run", "--quantizer=fsq",
+                   "--total_iter=1", "--warm_up_iter=0", "--batch_size=2", "--mask_encoder=2,2,4,4",
+                   "--mask_decoder=4,4,2,2,2", "--mask_block_width=4", "--output_emb_width=4"})
+                  .err,
+              HasSubstr("quantizer has no effect"));
+}
+
 TEST_F(MaskCommand, StopsAtABadAnnotationOrSkipsIt) {
   coco["annotations"][3]["segmentation"] = parse_json("[[1, 1, 5, 1, 9, 1]]");
   write_file(folder / "bad.json", json_text(coco));

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "clips/formats/table.h"
+#include "formats/npz.h"
+
+/// The poses of SMPL and its kin, under the names and in the files that tools save them with.
+namespace kinetok {
+
+/// Whether a file with these keys holds such poses.
+bool are_pose_keys(const std::vector<std::string>& keys);
+
+Clip parse_npz_poses(const Npz& npz);
+/// The members of a `.npz` file, with the keys and shapes that the clip came in.
+ZipMembers pose_arrays(const Clip& clip);
+
+/// For a dict that `torch.save` or `pickle` wrote.
+bool holds_pickled_poses(const fs::path& path);
+Clip read_pickled_poses(const fs::path& path, const ClipChoice& choice);
+
+}  // namespace kinetok

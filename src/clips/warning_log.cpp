@@ -1,0 +1,33 @@
+#include "clips/warning_log.h"
+
+#include "base/text.h"
+
+namespace kinetok {
+
+void WarningLog::add(const fs::path& file, const std::vector<Warning>& warnings) {
+  constexpr int64_t kMostNamed = 3;
+  for (const Warning& warning : warnings) {
+    using enum Warning::Kind;
+    // These differ from clip to clip only in their frames.
+    const bool alike = warning.kind == kJump || warning.kind == kCalibrationPose || warning.kind == kFileFault;
+    const auto [place, added] =
+        index_.emplace(alike ? concat(static_cast<int>(warning.kind)) : warning.text, entries_.size());
+    if (added) entries_.push_back({concat(file, ": ", warning.text)});
+    Entry& entry = entries_[place->second];
+    if (!added && entry.count <= kMostNamed) entry.others.push_back(file.filename().string());
+    ++entry.count;
+  }
+}
+
+std::vector<std::string> WarningLog::lines() const {
+  std::vector<std::string> lines;
+  lines.reserve(entries_.size());
+  for (const auto& [line, others, count] : entries_) {
+    lines.push_back(count == 1 ? line
+                               : concat(line, " (", count_text(count, "clip"), " in all; also ", join(others, ", "),
+                                        count - 1 > std::ssize(others) ? ", ...)" : ")"));
+  }
+  return lines;
+}
+
+}  // namespace kinetok
