@@ -160,7 +160,7 @@ def test_an_original_is_replaced_only_by_force(released, skeleton, tmp_path):
     assert clip.read_bytes() != original
 
 
-def test_foot_locking_can_be_switched_on(released, skeleton, poses):
-    locked = pickle.loads(pickle.dumps(kinetok.load(released / "skeleton/model.safetensors", foot_lock=True)))
-    tokens = skeleton.encode(poses)
-    assert not np.array_equal(locked.decode(tokens), skeleton.decode(tokens))
+def test_foot_locking_needs_a_skeleton(released):
+    assert kinetok.load(released / "skeleton/model.safetensors", foot_lock=True).stride == 4
+    with pytest.raises(kinetok.Error, match="needs a skeleton"):
+        kinetok.load(released / "array/model.safetensors", foot_lock=True)
