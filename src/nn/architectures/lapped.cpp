@@ -6,6 +6,8 @@ namespace {
 
 /// So many steps of a training window see neither of its ends through one of the two stacks of blocks.
 constexpr int64_t kInnerSteps = 3;
+/// The fade then accelerates alike in every frame, so that none stands out as a seam.
+constexpr double kEvenRamp = 0.5;
 
 struct LappedOptions {
   static constexpr const char* kTopic = "The model";
@@ -56,7 +58,7 @@ void fit_components(const FitData& data, const StackedNetwork& stacks, const std
 
 Architecture make_lapped(const Config& config, const FeatureShape& features) {
   const auto own = config.read<StepOptions>();
-  const StepShape shape = step_shape(config, features);
+  const StepShape shape = step_shape(config, features, kEvenRamp);
   const std::vector<int64_t> channels = channels_by_part(config, features, config.read<LappedOptions>().step_width);
 
   std::vector<ConvLayer> down{{Convolution{.name = "in"}, shape.hidden},

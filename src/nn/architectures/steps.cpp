@@ -15,19 +15,22 @@ int64_t choose_stride(const StepOptions& options, double fps) {
   return std::clamp<int64_t>(static_cast<int64_t>(kLongestWaitSeconds * fps + kStrideSlack), 1, kLongestUsualStride);
 }
 
-/// Two parabolas. Their acceleration is the same in every frame, so no frame of a step stands out as a seam.
-std::vector<float> even_fade(int64_t frames) {
+/// It speeds up evenly over the first `ramp` of its length, and slows down over the last.
+std::vector<float> ramped_fade(int64_t frames, double ramp) {
+  const auto first_half = [&](double place) {
+    return (place < ramp ? place * place / (2 * ramp) : place - ramp / 2) / (1 - ramp);
+  };
   std::vector<float> fade(frames);
   for (int64_t t = 0; t < frames; ++t) {
     const double place = (static_cast<double>(t) + 0.5) / static_cast<double>(frames);
-    fade[t] = static_cast<float>(place < 0.5 ? 2 * place * place : 1 - 2 * (1 - place) * (1 - place));
+    fade[t] = static_cast<float>(place < 0.5 ? first_half(place) : 1 - first_half(1 - place));
   }
   return fade;
 }
 
 }  // namespace
 
-StepShape step_shape(const Config& config, const FeatureShape& features) {
+StepShape step_shape(const Config& config, const FeatureShape& features, double fade_ramp) {
   const auto own = config.read<StepOptions>();
   if (own.freeze_basis && own.init != Init::kPca) fail_usage("freeze_basis needs init pca");
   if (own.stride) config.set_aside({"step_rate"}, "stride is given");
@@ -35,7 +38,7 @@ StepShape step_shape(const Config& config, const FeatureShape& features) {
   const auto half_overlap = static_cast<int64_t>(own.overlap * static_cast<double>(stride) / 2 + kStrideSlack);
   if (half_overlap == 0)
     config.set_aside({"overlap"}, concat("that share of a stride of ", stride, " is under 2 frames"));
-  StepShape shape{stride, {stride, even_fade(2 * half_overlap)}};
+  StepShape shape{stride, {stride, ramped_fade(2 * half_overlap, fade_ramp)}};
   const int64_t groups = config.read<QuantizerOptions>().groups;
   const std::vector<int64_t> asked = channels_by_part(config, features, config.read<LatentOptions>().width);
   for (int64_t part = 0; part <= asked.back(); ++part) {

@@ -12,7 +12,8 @@ struct StepShape {
   std::vector<int64_t> latent;  // and of each latent value
 };
 
-StepShape step_shape(const Config& config, const FeatureShape& features);
+/// `fade_ramp`, at most a half, is the share of the overlap over which the fade speeds up, and again slows down.
+StepShape step_shape(const Config& config, const FeatureShape& features, double fade_ramp);
 
 /// Channels for each part, in proportion to its levels: `body_width` for the body.
 std::vector<int64_t> channels_by_part(const Config& config, const FeatureShape& features, int64_t body_width);

@@ -5,6 +5,8 @@ namespace kinetok::nn {
 namespace {
 
 constexpr double kBlockSlope = 0.1;
+/// Limbs swing on arcs from one step to an unrelated next, hardest where the fade is fastest. This keeps it slower.
+constexpr double kFadeRamp = 1.0 / 3;
 /// Channels that mend the frames where two steps meet, for each 7 latent values.
 constexpr int64_t kJoinChannelsInSeven = 3;
 
@@ -54,7 +56,7 @@ void fit_basis(const FitData& data, const StackedNetwork& stacks, const StepShap
 
 Architecture make_strided(const Config& config, const FeatureShape& features) {
   const auto own = config.read<StepOptions>();
-  const StepShape shape = step_shape(config, features);
+  const StepShape shape = step_shape(config, features, kFadeRamp);
   const bool overlaps = shape.join.overlap() > 0;
 
   std::vector<ConvLayer> down{{Convolution{.name = "in"}, shape.hidden}};
