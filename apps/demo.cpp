@@ -15,6 +15,9 @@ void write_made_clip(const fs::path& path, Activity activity, uint64_t seed, int
   write_clip(path, Clip::of(synthetic_clip(activity, seed, frames)));
 }
 
+/// The made-up clips are simple enough for a short fit. Their feet slide, so holding those still would add error.
+Json demo_keys() { return {{"fit_windows", 9000}, {"kmeans_iters", 5}, {"foot_lock", false}}; }
+
 std::string evaluation_of(const Codec& codec, const fs::path& clip) {
   std::vector<Job> jobs = make_jobs({{clip}});
   const Json evaluation = evaluate({*Tokenizer::of(codec), *make_cpu_engine(codec.model())}, jobs, {});
@@ -26,7 +29,8 @@ std::string evaluation_of(const Codec& codec, const fs::path& clip) {
 std::string show_language_model_rate(const fs::path& folder, const fs::path& clip, const Json& flags) {
   const fs::path run = folder / "run_lm";
   const fs::path decoded = folder / "unseen_from_5_tokens_a_second.bvh";
-  Json keys{{"data_root", (folder / "clips").string()}, {"total_iter", 300}, {"ema_decay", 0.95}};
+  Json keys{{"data_root", (folder / "clips").string()}, {"total_iter", 200}, {"ema_decay", 0.95}};
+  keys.update(demo_keys());
   keys.update(flags);
   keys["out_dir"] = run.string();
   train::run_training(task_types(), train::resolve_config(task_types(), "motion_lm", keys, /*resume=*/false),
@@ -48,8 +52,9 @@ std::string run_demo(const fs::path& folder, const Json& flags) {
   const fs::path model = folder / "model.safetensors";
   Json keys{{"data_root", (folder / "clips").string()},
             {"out_dir", (folder / "run").string()},
-            {"total_iter", 400},
+            {"total_iter", 150},
             {"eval_iter", 250}};
+  keys.update(demo_keys());
   keys.update(flags);
   const Config config = train::resolve_config(task_types(), "motion", keys, /*resume=*/false);
   const fs::path run = config.read<train::LoopOptions>().out_dir;
