@@ -42,10 +42,9 @@ void use_val_root(Corpus& corpus, const CorpusOptions& options, const Notes& not
   corpus.val = find_files({options.val_root}, extensions, options.data_format, notes);
   const auto is_val = [](const FoundFile& file) { return file.split == "val"; };
   if (std::ranges::any_of(corpus.val, is_val)) std::erase_if(corpus.val, std::not_fn(is_val));
-  std::error_code ignored;
   std::set<fs::path> held;
-  for (const FoundFile& file : corpus.val) held.insert(fs::weakly_canonical(file.path, ignored));
-  const auto is_held = [&](const FoundFile& file) { return held.contains(fs::weakly_canonical(file.path, ignored)); };
+  for (const FoundFile& file : corpus.val) held.insert(resolved(file.path));
+  const auto is_held = [&](const FoundFile& file) { return held.contains(resolved(file.path)); };
   // `val_root` may lie inside `data_root`. If it is all of it, the user means to validate on the training clips.
   if (!std::ranges::all_of(corpus.train, is_held)) std::erase_if(corpus.train, is_held);
 }

@@ -56,15 +56,14 @@ class FolderSearch {
   }
 
   std::vector<FoundFile> run(const Notes& notes) {
-    if (const fs::path above = data_set_root(root_); above != root_) note_lists(above);
+    if (const fs::path above = data_set_root(root_); above != root_) note_lists(above, visible_names(above));
     visit({});
     apply_split_lists(lists_, found_, notes);
     return std::move(found_);
   }
 
  private:
-  void note_lists(const fs::path& folder) {
-    const std::vector<std::string> names = visible_names(folder);
+  void note_lists(const fs::path& folder, const std::vector<std::string>& names) {
     for (const fs::path name : names) {
       if (extension_of(name) != ".txt" || split_named(name.stem().string()).empty()) continue;
       // Beside a clip of its name, it is that clip's text.
@@ -80,10 +79,11 @@ class FolderSearch {
     const fs::path folder = relative.empty() ? root_ : root_ / relative;
     std::error_code ignored;
     if (!seen_.insert(fs::canonical(folder, ignored)).second) return;
-    note_lists(folder);
+    const std::vector<std::string> names = visible_names(folder);
+    note_lists(folder, names);
     if (fs::is_directory(folder / kFeatureFolder, ignored)) {
       for (const char* name : {"split", "splits"}) {
-        if (fs::is_directory(folder / name, ignored)) note_lists(folder / name);
+        if (fs::is_directory(folder / name, ignored)) note_lists(folder / name, visible_names(folder / name));
       }
       visit(relative / kFeatureFolder);
       return;
@@ -92,7 +92,7 @@ class FolderSearch {
     std::vector<FoundFile> files;
     std::vector<fs::path> folders;
     std::string mesh_extension;
-    for (const std::string& name : visible_names(folder)) {
+    for (const std::string& name : names) {
       const std::string extension = extension_of(name);
       if (fs::is_directory(folder / name, ignored)) {
         folders.push_back(relative / name);

@@ -62,6 +62,12 @@ ClipWriter::ClipWriter(const Tokenizer& tokenizer, const DecodeOptions& options,
       options_(options),
       guard_(guard_for(tokenizer, jobs, options.force)) {
   guard_.protect({&options.skeleton, 1});
+  // A manifest may have a line for every clip of a data set, and matters only if a file could be replaced.
+  const auto may_replace = [&](const Job& job) {
+    std::error_code ignored;
+    return fs::exists(written_path(job.output), ignored) || batch_items(job.input.path, options.flat) > 0;
+  };
+  if (std::ranges::none_of(jobs, may_replace)) return;
   for (const Job& job : jobs) {
     if (!job.input.path.empty()) guard_.note_sources(resolved(job.input.path).parent_path());
   }

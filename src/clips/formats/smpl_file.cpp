@@ -138,10 +138,11 @@ class PoseReader {
   std::vector<Array<float>> read_rotations(int64_t frames) {
     std::vector<Array<float>> parts;
     Keys keys = pose_keys_among(entries_.keys);
-    const bool matrices = holds_matrices(frames_of(keys.front()).shape());
+    bool matrices = false;
     int64_t joints = 0;
     for (const std::string& key : keys) {
       Array<float> values = frames_of(key);
+      if (parts.empty()) matrices = holds_matrices(values.shape());
       if (values.rows() != frames) {
         fail("expected poses [frames, 3 x joints] and trans [frames, 3], found ", quote(key), " with shape ",
              shape_text(values.shape()), " for ", count_text(frames, "frame"), "; --key reads one array as it is");
