@@ -12,7 +12,7 @@ target_link_libraries(kinetok PRIVATE kinetok_commands)
 
 if(KINETOK_TORCH)
   kinetok_module(bench TORCH
-    SOURCES bench.cpp bench_quantizer.cpp
+    SOURCES bench.cpp bench_preset.cpp bench_quantizer.cpp
     USES runtime codec_task)
   target_link_libraries(kinetok_bench PUBLIC kinetok_tasks)
 

@@ -64,7 +64,7 @@ Json run_bench(const std::string& shape, const Json& flags) {
   Config config = bench_config(shape);
   config.set(flags);
   const auto loop = config.read<train::LoopOptions>();
-  const torch::Device device = nn::choose_device(loop.device, 0);
+  const torch::Device device = nn::choose_device(loop.device);
   at::set_num_threads(thread_count(static_cast<int>(loop.threads)));
   torch::manual_seed(0);
   const int64_t width = config.read<codec::ClipOptions>().nb_joints.value_or(1);

@@ -11,5 +11,7 @@ std::string run_demo(const fs::path& folder, const Json& flags);
 
 /// Times one of the shapes `pose`, `mesh` and `wide` on random data.
 Json run_bench(const std::string& shape, const Json& flags);
+/// Times a preset's training step, and the making of its batches, on the clips that `flags` name.
+Json run_preset_bench(const std::string& preset, const Json& flags);
 
 }  // namespace kinetok

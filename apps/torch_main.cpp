@@ -71,11 +71,13 @@ std::map<std::string, TaskCommands> add_torch_commands(CLI::App& app, Arguments&
   command =
       add("bench", "It also takes the keys of train, after the shape.\nExample: kinetok bench pose --json --threads 1",
           [&](const Json& flags) {
-            const Json result = run_bench(arguments.shape, flags);
+            const Json result =
+                (Config::is_preset(arguments.shape) && arguments.shape != "mesh" ? run_preset_bench : run_bench)(
+                    arguments.shape, flags);
             std::cout << (arguments.json ? json_text(result) + "\n" : fields_text(result));
           });
-  command->add_option("shape", arguments.shape, "The size of the model")
-      ->check(CLI::IsMember({"pose", "mesh", "wide"}))
+  command->add_option("shape", arguments.shape, "The size of a temporal_vertex model; or a preset, with --data_root")
+      ->check(CLI::IsMember({"pose", "mesh", "wide", "temporal_vertex", "motion", "motion_lm", "motion_large"}))
       ->capture_default_str();
   command->validate_positionals()->add_flag("--json", arguments.json, "Print JSON");
   add_camera_commands(app);

@@ -29,6 +29,7 @@ if(KINETOK_TORCH)
   # It has its own copy of the private code that it calls. With `base`, both libraries throw the same error types.
   kinetok_export_headers(kinetok_lib_nn base data dist masks nn scene)
   target_link_libraries(kinetok_lib_nn
-    PUBLIC kinetok_lib_runtime torch PRIVATE kinetok_clips kinetok_runtime Threads::Threads)
+    PUBLIC kinetok_lib_runtime torch
+    PRIVATE kinetok_clips kinetok_runtime $<TARGET_NAME_IF_EXISTS:kinetok_cuda_kernels> Threads::Threads)
   list(APPEND kinetok_libraries kinetok_lib_nn)
 endif()

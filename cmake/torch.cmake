@@ -29,7 +29,12 @@ if(EXISTS ${KINETOK_TORCH_DIR}/lib/libtorch_cuda.so AND NOT (KINETOK_CUDA AND CU
   target_link_libraries(torch INTERFACE ${KINETOK_TORCH_DIR}/lib/libtorch_cpu.so ${KINETOK_TORCH_DIR}/lib/libc10.so)
 else()
   if(NOT TORCH_CUDA_ARCH_LIST AND NOT DEFINED ENV{TORCH_CUDA_ARCH_LIST})
-    set(TORCH_CUDA_ARCH_LIST 8.0)  # we compile no CUDA sources; without a list, LibTorch's package probes for a GPU
+    # Without a list, LibTorch's package probes for a GPU. Any later one compiles our kernel from its PTX when it starts.
+    if(CUDAToolkit_VERSION VERSION_LESS 13)
+      set(TORCH_CUDA_ARCH_LIST 6.0 7.0 8.0 9.0+PTX)
+    else()
+      set(TORCH_CUDA_ARCH_LIST 7.5 8.0 9.0+PTX)
+    endif()
   endif()
   find_package(Torch CONFIG REQUIRED PATHS ${KINETOK_TORCH_DIR} NO_DEFAULT_PATH)
 endif()

@@ -9,7 +9,7 @@ export PATH=$cache/env-lint/bin:$PATH
 cd "$root"
 
 sources() { find .ci apps cmake examples include python scripts src tests -type f -name "$1" -print0; }
-{ sources '*.cpp' && sources '*.h'; } | xargs -0 clang-format --dry-run --Werror
+{ sources '*.cpp' && sources '*.cu' && sources '*.h'; } | xargs -0 clang-format --dry-run --Werror
 { sources '*.sh' && sources run; } | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 ruff check --no-cache .
 ruff format --no-cache --check .

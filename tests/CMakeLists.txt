@@ -20,18 +20,35 @@ function(kinetok_test_program target)
   target_precompile_headers(${target} PRIVATE
     ${PROJECT_SOURCE_DIR}/cmake/precompiled/standard.h <gmock/gmock.h> <gtest/gtest.h>)
   add_dependencies(${target} kinetok)
-  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES PROPERTIES TIMEOUT 900)
+endfunction()
+
+# kinetok_run_tests(<program> <GoogleTest filter> [<property> <value>]...)
+function(kinetok_run_tests target filter)
+  gtest_discover_tests(${target} TEST_FILTER ${filter} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 120 NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 900 ${ARGN})
 endfunction()
 
 kinetok_test_program(kinetok_tests base formats kernels graph motion clips runtime bitstream importers codec jobs report
                      apps)
 target_link_libraries(kinetok_tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
 set_target_properties(kinetok_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
+kinetok_run_tests(kinetok_tests *)
 
-if(NOT KINETOK_SANITIZE)  # AddressSanitizer has its own `operator new`
+if(KINETOK_SANITIZE)
+  # ThreadSanitizer cannot share a program with AddressSanitizer, so this one compiles what it needs for itself.
+  add_executable(kinetok_race_tests kernels/level_search_device_test.cpp ../src/kernels/packed.cpp ../src/kernels/plain.cpp)
+  target_include_directories(kinetok_race_tests PRIVATE . ../src)
+  target_compile_options(kinetok_race_tests PRIVATE -fsanitize=thread -O1 -g -ffp-contract=off)
+  target_link_options(kinetok_race_tests PRIVATE -fsanitize=thread)
+  target_link_libraries(kinetok_race_tests PRIVATE GTest::gmock GTest::gtest_main)
+  add_test(NAME LevelSearch.TheDeviceCodeHasNoRace COMMAND kinetok_race_tests)
+else()  # AddressSanitizer has its own `operator new`
   kinetok_test_program(kinetok_allocation_tests allocation)
   set_target_properties(kinetok_allocation_tests PROPERTIES DISABLE_PRECOMPILE_HEADERS ON)
+  kinetok_run_tests(kinetok_allocation_tests *)
 endif()
+
+add_test(NAME Toolchain.ChoosesCudaByDriverAndGpu COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/scripts/toolchain_test.sh)
 
 # It links the shared library as another project does, and nothing else of ours.
 add_executable(kinetok_library_tests library/exports_test.cpp)
@@ -43,11 +60,24 @@ target_link_libraries(kinetok_library_tests PRIVATE kinetok::runtime GTest::gtes
 gtest_discover_tests(kinetok_library_tests DISCOVERY_MODE PRE_TEST)
 
 if(KINETOK_TORCH)
-  kinetok_test_program(kinetok_torch_tests config dist nn data train scene tasks tasks/codec tasks/lift tasks/mask)
-  target_link_libraries(kinetok_torch_tests PRIVATE kinetok_tasks)
+  kinetok_test_program(kinetok_torch_tests config dist nn data train scene tasks tasks/codec tasks/lift tasks/mask
+                       gpu)
+  target_link_libraries(kinetok_torch_tests PRIVATE kinetok_tasks ${CMAKE_DL_LIBS})
   target_precompile_headers(kinetok_torch_tests PRIVATE ${PROJECT_SOURCE_DIR}/cmake/precompiled/torch.h)
   set_target_properties(kinetok_torch_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 5)
   add_dependencies(kinetok_torch_tests kinetok-torch)
+  if(TARGET torch_cuda)
+    kinetok_run_tests(kinetok_torch_tests *)
+  else()
+    add_library(simcuda MODULE simcuda/device.cpp simcuda/operators.cpp)
+    kinetok_configure(simcuda)
+    kinetok_use_torch(simcuda)
+    set_target_properties(simcuda PROPERTIES UNITY_BUILD ON DISABLE_PRECOMPILE_HEADERS ON)
+    add_dependencies(kinetok_torch_tests simcuda)
+    kinetok_run_tests(kinetok_torch_tests -*/cuda:Gpu*)
+    kinetok_run_tests(kinetok_torch_tests */cuda:Gpu*
+      ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:simcuda>)
+  endif()
 endif()
 
 # Not a test: nothing is timed in CI, where it is only built.

@@ -3,6 +3,7 @@
 #
 #   KINETOK_LIBTORCH    a LibTorch folder, or the torch folder of a Python installation, to use as it is
 #   KINETOK_CUDA        1 or 0 (default: 1 if there is a GPU)
+#   KINETOK_CUDA_VERSION  12.9 or 13.0, for conda (default: the newer one that suits the driver and the GPUs, if any)
 #   KINETOK_CACHE       where environments are kept (default: ~/.cache/kinetok)
 #   KINETOK_BUILD_DIR   (default: build)
 #   KINETOK_CMAKE_ARGS  more arguments for CMake, separated by spaces
@@ -31,21 +32,49 @@ conda_environment() {
   echo "$*" >"$folder/.kinetok-packages"
 }
 
+small_libraries=(nlohmann_json cli11 spdlog indicators libhwy xxhash zlib libzip libpng eigen gtest rapidcheck benchmark)
+
+# Prints the newest CUDA that the driver and the oldest GPU can run. With no GPU in sight, as on a login node, any will do.
+fitting_cuda() {
+  local listing driver capability
+  listing=$(nvidia-smi --query-gpu=driver_version,compute_cap --format=csv,noheader 2>/dev/null) || listing=
+  if [[ -z $listing ]]; then
+    # Drivers from before 510 do not know that query.
+    nvidia-smi -L 2>/dev/null | grep -q GPU && die "the NVIDIA driver is older than 525; update it, or set KINETOK_CUDA=0"
+    echo 13.0
+    return
+  fi
+  IFS=', ' read -r driver capability < <(sort --field-separator=, --key=2 --numeric-sort <<<"$listing")
+  if ((${driver%%.*} >= 580 && ${capability/./} >= 75)); then
+    echo 13.0
+  elif ((${driver%%.*} >= 525 && ${capability/./} >= 60)); then
+    echo 12.9
+  else
+    die "no LibTorch fits driver $driver and a GPU of compute capability $capability: it takes at least 525 and 6.0." \
+      "Set KINETOK_CUDA=0 to use the CPU"
+  fi
+}
+
+# A script that needs more in its environment names another folder in `conda_prefix`, and the rest in `conda_extras`.
+conda_extras=()
+
 use_conda() {
-  local platform=linux-64 prefix=$cache/env-cpu
+  local platform=linux-64 prefix=$cache/env-cpu version
   [[ $(uname -m) == aarch64 ]] && platform=linux-aarch64
-  # GCC 14 is the newest that nvcc 13.0 takes.
-  local packages=("gxx_$platform=14" 'cmake>=3.25' ninja nlohmann_json cli11 spdlog indicators libhwy xxhash zlib libzip
-    libpng eigen gtest rapidcheck benchmark)
+  # GCC 14 is the newest that nvcc 12.9 and 13.0 take.
+  local packages=("gxx_$platform=14" 'cmake>=3.25' ninja "${small_libraries[@]}")
   if [[ $cuda == 1 ]]; then
-    prefix=$cache/env-cuda
-    packages+=('libtorch=2.10.0=cuda130*' cuda-version=13.0 cuda-nvcc nccl cuda-{cudart,nvrtc,nvtx}-dev
+    version=${KINETOK_CUDA_VERSION:-$(fitting_cuda)} || exit
+    [[ $version == 12.9 || $version == 13.0 ]] || die "KINETOK_CUDA_VERSION=$version: expected 12.9 or 13.0"
+    prefix=$cache/env-cuda-$version
+    packages+=("libtorch=2.10.0=cuda${version/./}*" "cuda-version=$version" cuda-nvcc nccl cuda-{cudart,nvrtc,nvtx}-dev
       lib{cublas,cusparse,cusolver}-dev)
-    export CONDA_OVERRIDE_CUDA=13.0
+    export CONDA_OVERRIDE_CUDA=$version
   else
     packages+=('libtorch>=2.10=cpu*')
   fi
-  conda_environment "$prefix" "${packages[@]}"
+  prefix=${conda_prefix:-$prefix}
+  conda_environment "$prefix" "${packages[@]}" "${conda_extras[@]}"
   export PATH=$prefix/bin:$PATH
   local compiler
   compiler=$prefix/bin/$(uname -m)-conda-linux-gnu
@@ -57,7 +86,12 @@ use_conda() {
 }
 
 use_pip() {
-  local venv=$cache/venv
+  local venv=$cache/venv version
+  if [[ $cuda == 1 ]]; then
+    version=$(fitting_cuda) || exit
+    [[ $version == 13.0 ]] || die "pip's PyTorch needs driver 580 and compute capability 7.5. Install micromamba," \
+      "or name a PyTorch for CUDA 12 in KINETOK_LIBTORCH"
+  fi
   command -v python3 >/dev/null || die "found neither micromamba, mamba, conda nor python3; install one of them"
   command -v "${CXX:-c++}" >/dev/null || die "found no C++ compiler; install GCC 12 or newer, or micromamba"
   if [[ ! -e $venv/.kinetok-packages ]]; then

@@ -1,5 +1,5 @@
 kinetok_module(dist TORCH
-  SOURCES connect.cpp gloo.cpp group.cpp launcher.cpp placement.cpp
+  SOURCES connect.cpp gloo.cpp group.cpp launcher.cpp placement.cpp rendezvous.cpp
   USES base)
 
 # LibTorch holds Gloo's code but usually not its headers, which ProcessGroupGloo.hpp includes.
@@ -13,9 +13,16 @@ if(NOT KINETOK_GLOO_DIR)
 endif()
 
 if(TARGET torch_cuda)
-  # pip keeps NCCL in a package of its own, beside torch.
-  find_path(KINETOK_NCCL_DIR nccl.h HINTS ${TORCH_INSTALL_PREFIX}/../nvidia/nccl/include ${TORCH_INCLUDE_DIRS} REQUIRED)
-  target_include_directories(kinetok_dist SYSTEM PRIVATE ${KINETOK_NCCL_DIR})
+  # LibTorch's classes hold NCCL's structs, so the headers must be those that it was built with. pip keeps them in a
+  # package beside torch, and conda in the same prefix. Only without either will the system's do.
+  find_path(KINETOK_NCCL_DIR nccl.h PATHS ${KINETOK_TORCH_DIR}/../nvidia/nccl/include ${KINETOK_TORCH_DIR}/include
+    NO_DEFAULT_PATH)
+  if(NOT KINETOK_NCCL_DIR)
+    find_path(KINETOK_NCCL_DIR nccl.h REQUIRED)
+    message(WARNING "No NCCL headers came with LibTorch. Using ${KINETOK_NCCL_DIR}/nccl.h; if LibTorch was built with "
+                    "another version, set KINETOK_NCCL_DIR to that one's folder.")
+  endif()
+  target_include_directories(kinetok_dist SYSTEM BEFORE PRIVATE ${KINETOK_NCCL_DIR})
   target_sources(kinetok_dist PRIVATE nccl.cpp)
 else()
   target_sources(kinetok_dist PRIVATE no_nccl.cpp)

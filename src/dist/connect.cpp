@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "dist/backends.h"
+#include "dist/rendezvous.h"
 
 namespace kinetok::dist {
 namespace {
@@ -15,12 +16,22 @@ namespace {
 /// Large tensors travel in pieces, so that sending one overlaps with summing another.
 constexpr int64_t kBucketValues = 4 << 20;
 
-/// The cause from a c10d message, without its source location and advice.
+using Clock = std::chrono::steady_clock;
+
+/// All of a c10d message, as one line. NCCL gives its cause last.
 std::string cause_of(const std::exception& error) {
-  std::string_view text = error.what();
-  text = text.substr(0, std::min(text.find('\n'), text.find(". ")));
-  if (text.starts_with('[')) text = text.substr(text.find(']') + 1);
-  return std::string(trim(text));
+  const auto* own = dynamic_cast<const c10::Error*>(&error);
+  std::string_view text = own != nullptr ? own->what_without_backtrace() : error.what();
+  if (text.starts_with('[')) text = text.substr(text.find(']') + 1);  // Gloo's source location
+  std::string line(trim(text));
+  std::ranges::replace(line, '\n', ' ');
+  return line;
+}
+
+/// Names the time limit only if that is what ran out.
+std::string after_waiting(Clock::time_point since, double timeout_s) {
+  const bool ran_out = std::chrono::duration<double>(Clock::now() - since).count() > 0.9 * timeout_s;
+  return ran_out ? concat(" after waiting ", timeout_s, " s (dist_timeout)") : "";
 }
 
 StorePointer make_store(const Placement& place, std::chrono::milliseconds timeout) {
@@ -36,12 +47,26 @@ StorePointer make_store(const Placement& place, std::chrono::milliseconds timeou
     store = c10::make_intrusive<c10d::TCPStore>(place.host, options);
   }
   store->setTimeout(timeout);
-  return c10::make_intrusive<c10d::PrefixStore>("kinetok/" + place.attempt, store);
+  store = c10::make_intrusive<c10d::PrefixStore>("kinetok", store);
+  return c10::make_intrusive<c10d::PrefixStore>(agree_on_fresh_name(*store, place.rank, place.size, timeout), store);
 }
 
-class BackendGroup : public Group {
+class BackendGroup : public Connection {
  public:
-  BackendGroup(BackendPointer backend, double timeout_s) : backend_(std::move(backend)), timeout_s_(timeout_s) {}
+  BackendGroup(BackendPointer backend, at::Device device, double timeout_s)
+      : backend_(std::move(backend)), device_(device), timeout_s_(timeout_s) {
+    // NCCL makes its links in the first collective. Here, a failure in that is still one of joining.
+    std::vector<at::Tensor> one{at::zeros({1}, device_)};
+    backend_->allreduce(one)->wait();
+    one.front().item<float>();
+  }
+
+  void close() override {
+    const at::Tensor barrier = at::zeros({1}, device_);
+    sum(barrier);
+    barrier.item<float>();
+    backend_->shutdown();
+  }
 
   int rank() const override { return backend_->getRank(); }
   int size() const override { return backend_->getSize(); }
@@ -57,6 +82,7 @@ class BackendGroup : public Group {
   template <class Start>
   void in_buckets(const at::Tensor& tensor, const Start& start) {
     const std::vector<at::Tensor> buckets = tensor.view(-1).split(kBucketValues);
+    const Clock::time_point began = Clock::now();
     try {
       std::vector<c10::intrusive_ptr<c10d::Work>> started;
       for (const at::Tensor& bucket : buckets) {
@@ -65,26 +91,30 @@ class BackendGroup : public Group {
       }
       for (const auto& work : started) work->wait();  // with NCCL the stream waits, and the host does not
     } catch (const std::exception& error) {
-      fail("rank ", rank(), " lost another rank, which has ended or did not answer within ", timeout_s_,
-           " s (dist_timeout): ", cause_of(error), "\n--resume continues from the last checkpoint.");
+      fail("rank ", rank(), " lost another rank, or its link to it", after_waiting(began, timeout_s_), ": ",
+           cause_of(error), "\n--resume continues from the last checkpoint.");
     }
   }
 
   BackendPointer backend_;
+  at::Device device_;
   double timeout_s_;
 };
 
 }  // namespace
 
-std::unique_ptr<Group> connect(const Placement& place, at::Device device, double timeout_s) {
+std::unique_ptr<Connection> connect(const Placement& place, at::Device device, double timeout_s) {
   const std::chrono::milliseconds timeout(static_cast<int64_t>(1e3 * timeout_s));
+  const Clock::time_point began = Clock::now();
   try {
     const StorePointer store = make_store(place, timeout);
-    return std::make_unique<BackendGroup>((device.is_cuda() ? make_nccl : make_gloo)(store, place, timeout), timeout_s);
+    return std::make_unique<BackendGroup>(
+        device.is_cuda() ? make_nccl(store, place, timeout, device) : make_gloo(store, place, timeout), device,
+        timeout_s);
   } catch (const std::exception& error) {
     fail("rank ", place.rank, " of ", place.size, " could not join the others",
-         place.host.empty() ? "" : concat(" at ", place.host, ":", place.port), " within ", timeout_s,
-         " s (dist_timeout): ", cause_of(error));
+         place.host.empty() ? "" : concat(" at ", place.host, ":", place.port), after_waiting(began, timeout_s), ": ",
+         cause_of(error));
   }
 }
 

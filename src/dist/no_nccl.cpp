@@ -4,7 +4,7 @@
 namespace kinetok::dist {
 
 BackendPointer make_nccl(const StorePointer& /*store*/, const Placement& /*place*/,
-                         std::chrono::milliseconds /*timeout*/) {
+                         std::chrono::milliseconds /*timeout*/, at::Device /*device*/) {
   fail("this kinetok was built against a LibTorch without CUDA and NCCL");
 }
 

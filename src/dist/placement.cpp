@@ -1,6 +1,7 @@
 #include "dist/placement.h"
 
 #include <cmath>
+#include <regex>
 
 #include "base/fail.h"
 
@@ -16,6 +17,16 @@ int variable(const Environment& environment, const char* name, int least, int mo
                " to ", most);
   }
   return static_cast<int>(*value);
+}
+
+/// From a list such as "4(x2),3", which has two nodes with 4 tasks and one with 3. Empty if it has no such node.
+std::optional<int> tasks_on_node(const std::string& list, int node) {
+  static const std::regex entry(R"((\d{1,6})(?:\(x(\d{1,6})\))?)");
+  for (std::sregex_iterator found(list.begin(), list.end(), entry), end; found != end; ++found) {
+    node -= (*found)[2].matched ? std::stoi((*found)[2]) : 1;
+    if (node < 0) return std::max(1, std::stoi((*found)[1]));
+  }
+  return {};
 }
 
 }  // namespace
@@ -47,7 +58,12 @@ Placement find_placement(const Environment& environment) {
   place.local_rank = variable(environment, slurm ? "SLURM_LOCALID" : "LOCAL_RANK", 0, place.size - 1, 0);
   if (slurm) {
     const int nodes = variable(environment, "SLURM_STEP_NUM_NODES", 1, place.size, 1);
-    place.local_size = (place.size + nodes - 1) / nodes;
+    const int node = variable(environment, "SLURM_NODEID", 0, kMostRanks, 0);
+    place.local_size =
+        tasks_on_node(text("SLURM_STEP_TASKS_PER_NODE"), node).value_or((place.size + nodes - 1) / nodes);
+    // srun may already have bound the rank to its share, so the CPUs that it can see are not divided again.
+    const int on_node = variable(environment, "SLURM_CPUS_ON_NODE", 1, kMostRanks, 0);
+    place.own_cpus = variable(environment, "SLURM_CPUS_PER_TASK", 1, kMostRanks, on_node / place.local_size);
   } else {
     place.local_size = variable(environment, "LOCAL_WORLD_SIZE", 1, place.size, 1);
   }
@@ -61,7 +77,7 @@ Placement find_placement(const Environment& environment) {
   const int usual_port = slurm ? 15000 + variable(environment, "SLURM_JOB_ID", 0, 2'000'000'000, 0) % 15000 : 29500;
   place.port = variable(environment, "MASTER_PORT", 1, 65535, usual_port);
   place.launcher_hosts_store = text("TORCHELASTIC_USE_AGENT_STORE") == "True";
-  place.attempt = text("TORCHELASTIC_RESTART_COUNT");
+  place.may_have_own_gpu = slurm || environment("CUDA_VISIBLE_DEVICES") != nullptr;
   return place;
 }
 

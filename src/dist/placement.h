@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <string>
 
@@ -18,7 +19,11 @@ struct Placement {
   std::string host;
   int port = 0;
   bool launcher_hosts_store = false;  // else rank 0 does
-  std::string attempt;                // tells a restarted group's keys from the old ones
+  int own_cpus = 0;                   // that a scheduler gave this rank; 0 if the local ranks share theirs
+  bool may_have_own_gpu = false;      // whether each rank may have been shown a different GPU
+
+  /// This rank's share of the `usable` CPUs that it may run on.
+  int threads(int usable) const { return std::max(1, own_cpus > 0 ? std::min(own_cpus, usable) : usable / local_size); }
 };
 
 /// Returns a variable's value, or null.

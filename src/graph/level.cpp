@@ -1,6 +1,7 @@
 #include "graph/level.h"
 
 #include <array>
+#include <set>
 
 #include "base/limits.h"
 
@@ -58,6 +59,8 @@ Level read_level(const Json& json, int64_t latent_width, TensorSource& tensors) 
       fail("level ", quote(name), " has no column ", column);
     level.columns.push_back(static_cast<int32_t>(column));
   }
+  if (std::set(level.columns.begin(), level.columns.end()).size() < level.columns.size())
+    fail("level ", quote(name), " takes a column twice");
   level.scale = tensors.take(name + ".scale", {1}).data()[0];
   const auto search = json.at("search").get<std::string>();
   const auto* known = std::ranges::find(kSearchNames, search);

@@ -1,7 +1,7 @@
 kinetok_module(kernels
   SOURCES
-    angles.cpp codebook.cpp instruction_set.cpp least_sums.cpp packed.cpp plain.cpp prefilter.cpp prefilter_builder.cpp
-    simd.cpp
+    angles.cpp codebook.cpp instruction_set.cpp least_sums.cpp level_search.cpp packed.cpp plain.cpp prefilter.cpp
+    prefilter_builder.cpp simd.cpp
   USES base
   LIBRARIES hwy::hwy)
 # Register tiles are arrays of vectors, which targets with scalable vectors do not allow. Those CPUs use NEON.

@@ -1,7 +1,9 @@
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
 #include "kernels/kernels.h"
+#include "kernels/level_search.h"
 
 namespace kinetok::kernels {
 namespace {
@@ -50,6 +52,41 @@ void nearest_codes_plain(const float* vectors, int64_t count, const Packed& code
         least = score;
         ids[row] = code;
       }
+    }
+  }
+}
+
+void search_levels_plain(const LevelSearch& search) {
+  for (int64_t index = 0; index < search.level_count; ++index) {
+    const LevelShape& level = search.levels[index];
+    Packed codebook = pack_codebook(search.codes + level.first_value, level.codes, level.width);
+    if (level.nearest == 0) std::fill_n(codebook.start.begin(), level.codes, 0.0F);
+    const auto own_level = static_cast<float>(index);
+    const float share = 1 / static_cast<float>(level.width * search.level_count);
+    for (int64_t row = 0; row < search.rows; ++row) {
+      const auto column = [&](int64_t k) { return static_cast<int64_t>(search.columns[level.first_column + k]); };
+      float& gain = search.adaptive_gains[row * search.groups + level.group];
+      const float size = search.scales[index] * gain;
+      float* seen = search.seen + (index * search.rows + row) * search.widest;
+      for (int64_t k = 0; k < level.width; ++k) seen[k] = search.residual[row * search.width + column(k)] / size;
+      int32_t id = 0;
+      nearest_codes_plain(seen, 1, codebook, &id);
+      search.ids[row * search.level_count + index] = id;
+      for (int64_t k = 0; k < level.width; ++k) {
+        const int64_t value = level.first_value + id * level.width + k;
+        const int64_t place = row * search.width + column(k);
+        const float gap = seen[k] - search.codes[value];
+        search.residual[place] -= size * search.codes[value];
+        if (search.kept == nullptr || search.kept[row] > own_level)
+          search.quantized[place] += size * search.codes[value];
+        if (search.pulling_levels == nullptr || search.pulling_levels[column(k)] == own_level)
+          search.pull[place] += 2 * share / size * gap;
+        search.commitment[row] += share * gap * gap;
+        search.sums[value] += search.weights[row] * seen[k];
+      }
+      search.counts[level.first_code + id] += search.weights[row];
+      if (search.gains != nullptr)
+        gain = std::clamp(gain * search.gains[level.first_code + id], 1 / search.most_gain, search.most_gain);
     }
   }
 }

@@ -7,7 +7,7 @@
 
 namespace kinetok::nn {
 
-torch::Device choose_device(const std::string& name, int local_rank) {
+torch::Device choose_device(const std::string& name, const dist::Placement& place) {
   if (name == "cpu") return torch::kCPU;
   const auto count = static_cast<unsigned char>(torch::cuda::device_count());
   if (count == 0) {
@@ -17,10 +17,13 @@ torch::Device choose_device(const std::string& name, int local_rank) {
   }
   at::globalContext().setDeterministicCuDNN(true);
   at::globalContext().setAllowTF32CuDNN(false);
-  // A scheduler may show each rank only its own GPU.
-  const int index = count == 1 ? 0 : local_rank;
-  if (index >= count) fail("--device cuda: local rank ", local_rank, " needs a GPU of its own, and there are ", count);
-  return {torch::kCUDA, static_cast<c10::DeviceIndex>(index)};
+  at::globalContext().setAllowTF32CuBLAS(false);
+  if (count == 1 && place.may_have_own_gpu) return {torch::kCUDA, 0};
+  if (const int ranks = std::max(place.local_size, place.local_rank + 1); ranks > count) {
+    fail("--device cuda: each of the ", ranks, " ranks on this machine needs a GPU of its own, and it shows ",
+         count_text(count, "GPU"), "; start fewer");
+  }
+  return {torch::kCUDA, static_cast<c10::DeviceIndex>(place.local_rank)};
 }
 
 void synchronize(torch::Device device) {

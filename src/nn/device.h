@@ -4,10 +4,12 @@
 
 #include <string>
 
+#include "dist/placement.h"
+
 namespace kinetok::nn {
 
-/// The CPU, or the GPU of this local rank, set up for repeatable float32 results. Throws if there is none.
-torch::Device choose_device(const std::string& name, int local_rank);
+/// The CPU, or the GPU of this rank, set up for repeatable float32 results. Throws if there is none.
+torch::Device choose_device(const std::string& name, const dist::Placement& place = {});
 
 /// Waits until the device has done all that it was given.
 void synchronize(torch::Device device);

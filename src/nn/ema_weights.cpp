@@ -2,10 +2,16 @@
 
 #include <torch/utils.h>
 
+#include <cstring>
+
 #include "base/fail.h"
+#include "nn/codebook_bank.h"
 
 namespace kinetok::nn {
 namespace {
+
+/// In the warm-up, an update after n others has the rate (kWarmUpSpan - 1) / (kWarmUpSpan + n).
+constexpr double kWarmUpSpan = 10;
 
 /// Checks every tensor before it changes any.
 void copy_by_name(const State& from, const State& to) {
@@ -32,48 +38,103 @@ State state_of(const torch::nn::Module& module) {
 
 void load_state(torch::nn::Module& module, const State& state) { copy_by_name(state, state_of(module)); }
 
-EmaWeights::EmaWeights(std::shared_ptr<torch::nn::Module> model, const EmaOptions& options)
-    : model_(std::move(model)), options_(options), live_(state_of(*model_)) {
-  std::erase_if(live_, [](const auto& item) { return !item.second.is_floating_point(); });
-  for (const auto& item : model_->named_modules()) {
-    const auto codebook = std::dynamic_pointer_cast<EuclideanCodebookImpl>(item.value());
-    if (!codebook) continue;
-    const std::string prefix = item.key().empty() ? "" : item.key() + ".";
-    codebooks_.push_back({prefix, codebook, codebook->births_});
-    for (const char* name : {"inited", "cluster_size", "embed_avg"}) live_.erase(prefix + name);
+/// The tensors of one device in one buffer: weights, then codes, then how often each code has been placed anew.
+struct EmaWeights::Average {
+  std::array<std::vector<std::pair<std::string, torch::Tensor>>, 3> live;
+  std::vector<torch::Tensor> flattened;
+  std::vector<int64_t> sizes{0, 0, 0};
+  torch::Tensor gathered;  // on the model's device
+  torch::Tensor shadow;
+  torch::Tensor code_of_value;
+  torch::Tensor span;  // of the warm-up; it is counted on the device, so that every update runs the same operators
+
+  /// The three parts of the model as it stands, beside the shadow.
+  std::vector<torch::Tensor> gather() {
+    auto flat = flattened.begin();
+    for (const auto& part : live) {
+      for (const auto& [name, tensor] : part) {
+        if (!flat->defined() || flat->const_data_ptr() != tensor.const_data_ptr()) *flat = tensor.detach().reshape(-1);
+        ++flat;
+      }
+    }
+    return torch::cat_out(gathered, flattened).to(shadow.device()).split_with_sizes(sizes);
   }
-  for (const auto& [name, tensor] : live_) {
-    shadow_[name] = tensor.detach().to(options.device.value_or(tensor.device()), torch::kFloat, false, /*copy=*/true);
+
+  void allocate(torch::Device own, torch::Device kept_on, State& views) {
+    for (size_t part = 0; part < live.size(); ++part) {
+      for (const auto& [name, tensor] : live[part]) sizes[part] += tensor.numel();
+      flattened.resize(flattened.size() + live[part].size());
+    }
+    gathered = torch::empty({sizes[0] + sizes[1] + sizes[2]}, own);
+    shadow = torch::empty_like(gathered, kept_on);
+    shadow.copy_(torch::cat(gather()));
+    span = torch::full({}, kWarmUpSpan, kept_on);
+    std::vector<torch::Tensor> codes;
+    int64_t offset = 0;
+    int64_t first_code = 0;
+    for (size_t part = 0; part < 2; ++part) {
+      for (const auto& [name, tensor] : live[part]) {
+        views[name] = shadow.narrow(0, offset, tensor.numel()).view(tensor.sizes());
+        offset += tensor.numel();
+        if (part == 0) continue;
+        codes.push_back((torch::arange(tensor.size(0)) + first_code).repeat_interleave(tensor.size(1)));
+        first_code += tensor.size(0);
+      }
+    }
+    if (!codes.empty()) code_of_value = torch::cat(codes).to(kept_on);
+  }
+
+  void update(const EmaOptions& options) {
+    const std::vector<torch::Tensor> now = gather();
+    std::vector<torch::Tensor> own = shadow.split_with_sizes(sizes);
+    const torch::Tensor rate =
+        (span.reciprocal() * (options.warm_up ? kWarmUpSpan - 1 : 0)).clamp_min(1 - options.decay);
+    span.add_(1);
+    own[0].lerp_(now[0], rate);
+    if (!code_of_value.defined()) return;
+    own[1].lerp_(now[1], rate);
+    if (shadow.is_cpu() && std::memcmp(own[2].const_data_ptr(), now[2].const_data_ptr(), now[2].nbytes()) == 0) return;
+    torch::where_out(own[1], (own[2] != now[2]).index_select(0, code_of_value), now[1], own[1]);
+    own[2].copy_(now[2]);
+  }
+};
+
+EmaWeights::EmaWeights(std::shared_ptr<torch::nn::Module> model, const EmaOptions& options)
+    : model_(std::move(model)), options_(options) {
+  const torch::NoGradGuard no_grad;
+  std::map<std::string, Average> by_device;
+  State weights = state_of(*model_);
+  for (const auto& item : model_->named_modules()) {
+    const auto* codebook = item.value()->as<EuclideanCodebookImpl>();
+    if (codebook == nullptr) continue;
+    const std::string& prefix = codebook_prefixes_.emplace_back(item.key().empty() ? "" : item.key() + ".");
+    Average& average = by_device[codebook->bank_->follow_device().str()];
+    average.live[1].emplace_back(prefix + "embed", codebook->embed_);
+    average.live[2].emplace_back("", codebook->births_);
+    for (const char* name : {"inited", "cluster_size", "embed", "embed_avg"}) weights.erase(prefix + name);
+  }
+  for (const auto& [name, tensor] : weights) {
+    if (tensor.is_floating_point()) by_device[tensor.device().str()].live[0].emplace_back(name, tensor);
+  }
+  for (auto& [name, average] : by_device) {
+    const torch::Device device(name);
+    average.allocate(device, options.device.value_or(device), shadow_);
+    averages_.push_back(std::make_shared<Average>(std::move(average)));
   }
 }
 
 void EmaWeights::update() {
   const torch::NoGradGuard no_grad;
-  const auto count = static_cast<double>(updates_++);
-  const double decay = options_.warm_up ? std::min(options_.decay, (1 + count) / (10 + count)) : options_.decay;
-  std::vector<torch::Tensor> shadows;
-  std::vector<torch::Tensor> targets;
-  for (const auto& [name, shadow] : shadow_) {
-    shadows.push_back(shadow);
-    targets.push_back(live_[name].to(shadow.options()));
-  }
-  if (!shadows.empty()) at::_foreach_lerp_(shadows, targets, 1 - decay);
-  for (Codes& codes : codebooks_) {
-    torch::Tensor& shadow = shadow_[codes.prefix + "embed"];
-    const torch::Tensor& births = codes.codebook->births_;
-    if (births.is_same(codes.births)) continue;  // a codebook makes a new tensor whenever it may have placed codes
-    const torch::Tensor placed_anew = (births != codes.births.to(births.device())).to(shadow.device());
-    torch::where_out(shadow, placed_anew.unsqueeze(1), codes.codebook->codes().to(shadow.options()), shadow);
-    codes.births = births;
-  }
+  ++updates_;
+  for (const auto& average : averages_) average->update(options_);
 }
 
 State EmaWeights::state() const {
   State state = state_of(*model_);
   for (auto& [name, tensor] : state) tensor = (shadow_.contains(name) ? shadow_.at(name) : tensor).detach().clone();
-  for (const Codes& codes : codebooks_) {
-    const torch::Tensor& embed = state[codes.prefix + "embed"];
-    state[codes.prefix + "embed_avg"] = embed * state[codes.prefix + "cluster_size"].to(embed.device()).unsqueeze(1);
+  for (const std::string& prefix : codebook_prefixes_) {
+    const torch::Tensor& embed = state[prefix + "embed"];
+    state[prefix + "embed_avg"] = embed * state[prefix + "cluster_size"].to(embed.device()).unsqueeze(1);
   }
   return state;
 }
@@ -81,7 +142,10 @@ State EmaWeights::state() const {
 void EmaWeights::load(const State& state, int64_t updates) {
   copy_by_name(state, shadow_);
   updates_ = updates;
-  for (Codes& codes : codebooks_) codes.births = codes.codebook->births_;
+  for (const auto& average : averages_) {
+    average->shadow.split_with_sizes(average->sizes)[2].copy_(average->gather()[2]);
+    average->span.fill_(kWarmUpSpan + static_cast<double>(updates));
+  }
 }
 
 }  // namespace kinetok::nn

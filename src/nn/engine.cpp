@@ -5,25 +5,39 @@
 #include <numeric>
 
 #include "nn/device.h"
+#include "nn/device_quantizer.h"
 #include "nn/operations.h"
-#include "nn/search.h"
 #include "nn/tensors.h"
 #include "runtime/pipeline.h"
 
 namespace kinetok::nn {
 namespace {
 
-/// Frames in one batch, padding included. A longer clip is a batch by itself.
-constexpr int64_t kBatchFrames = 1 << 17;
+/// What the operations of one batch may hold, padding included. A longer clip is a batch by itself.
+constexpr double kBatchBytes = 1 << 30;
+
+/// The input rows, each of `channels`, that fill a batch.
+int64_t batch_rows(std::span<const Operation> operations, int64_t channels) {
+  double frames = 1;
+  double values = 0;
+  for (const Operation& operation : operations) {
+    const auto* conv = std::get_if<Convolution>(&operation);
+    const double rows = frames / static_cast<double>(stride_of(operation));
+    values += static_cast<double>(channels) * (frames + (conv != nullptr ? rows * static_cast<double>(conv->taps) : 0));
+    frames = rows * static_cast<double>(upsample_of(operation));
+    channels = outputs_of(operation, channels);
+  }
+  return static_cast<int64_t>(kBatchBytes / sizeof(float) / (values + frames * static_cast<double>(channels)));
+}
 
 /// Sorts clips by length, and calls `work(indices)` for batches in which the first is the longest.
 template <class Item, class Work>
-void for_each_batch(const std::vector<const Item*>& clips, const Work& work) {
+void for_each_batch(const std::vector<const Item*>& clips, int64_t most_rows, const Work& work) {
   std::vector<size_t> order(clips.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t i) { return clips[i]->rows(); });
   for (std::span<const size_t> rest = order; !rest.empty();) {
-    const size_t count = std::clamp<size_t>(kBatchFrames / clips[rest.front()]->rows(), 1, rest.size());
+    const size_t count = std::clamp<size_t>(most_rows / clips[rest.front()]->rows(), 1, rest.size());
     work(rest.first(count));
     rest = rest.subspan(count);
   }
@@ -31,13 +45,10 @@ void for_each_batch(const std::vector<const Item*>& clips, const Work& work) {
 
 class TorchEngine : public Engine {
  public:
-  TorchEngine(const Model& model, torch::Device device) : network_(Network::of(model)), device_(device) {
+  TorchEngine(const Model& model, torch::Device device)
+      : network_(Network::of(model)), device_(device), quantizer_(network_->levels, network_->latent_width, device) {
     for (const Operation& operation : network_->encoder) encoder_.push_back(tensors_of(operation, device));
     for (const Operation& operation : network_->decoder) decoder_.push_back(tensors_of(operation, device));
-    const std::vector<Level>& levels = network_->levels;
-    if (std::ranges::all_of(levels, [](const Level& level) { return level.columns.empty(); })) {
-      for (const Level& level : levels) codes_.push_back(view_of(level.codes).to(device));
-    }
     if (!network_->info.has_statistics) return;
     mean_ = view_of(network_->mean, {network_->info.features}).to(device);
     scale_ = view_of(network_->scale, {network_->info.features}).to(device);
@@ -47,7 +58,7 @@ class TorchEngine : public Engine {
     const int64_t stride = network_->info.stride;
     const int64_t levels = network_->level_count(options.levels);
     std::vector<Tokens> results(clips.size());
-    for_each_batch(clips, [&](std::span<const size_t> batch) {
+    for_each_batch(clips, batch_rows(network_->encoder, network_->info.features), [&](std::span<const size_t> batch) {
       std::vector<int64_t> lengths;
       for (const size_t i : batch) lengths.push_back((clips[i]->rows() + stride - 1) / stride * stride);
       torch::Tensor frames = staging({std::ssize(batch), lengths.front(), network_->info.features}, torch::kFloat);
@@ -59,8 +70,8 @@ class TorchEngine : public Engine {
       }
       frames = frames.to(device_, /*non_blocking=*/true);
       if (mean_.defined() && !options.normalized) frames = (frames - mean_) / scale_;
-      const torch::Tensor ids =
-          quantize(run_operations(network_->encoder, encoder_, frames, lengths).flatten(0, 1), levels, options);
+      const torch::Tensor latents = run_operations(network_->encoder, encoder_, frames, lengths).flatten(0, 1);
+      const torch::Tensor ids = quantizer_.search(latents, levels, options.beam).to(torch::kInt);
       split_rows(ids.view({std::ssize(batch), -1, levels}), batch, lengths, results);
     });
     return results;
@@ -68,7 +79,7 @@ class TorchEngine : public Engine {
 
   std::vector<Array<float>> decode(const std::vector<const Tokens*>& clips, const StreamOptions& options) override {
     std::vector<Array<float>> results(clips.size());
-    for_each_batch(clips, [&](std::span<const size_t> batch) {
+    for_each_batch(clips, batch_rows(network_->decoder, network_->latent_width), [&](std::span<const size_t> batch) {
       std::vector<int64_t> lengths;
       for (const size_t i : batch) lengths.push_back(clips[i]->rows());
       const Quantizer& quantizer = network_->quantizer;
@@ -86,26 +97,6 @@ class TorchEngine : public Engine {
   }
 
  private:
-  /// Full-width codebooks are searched on the device. Narrow levels and beams are many small steps, and stay on the
-  /// CPU.
-  torch::Tensor quantize(torch::Tensor residual, int64_t levels, const StreamOptions& options) const {
-    if (codes_.empty() || options.beam > 1) {
-      residual = residual.contiguous().cpu();
-      const torch::Tensor ids = torch::empty({residual.size(0), levels}, torch::kInt);
-      ThreadPool(options.threads).run(residual.size(0), kRowsPerTask, [&](int64_t begin, int64_t end) {
-        network_->quantizer.search(residual.data_ptr<float>() + begin * residual.size(1), end - begin, levels,
-                                   options.beam, ids.data_ptr<int32_t>() + begin * levels);
-      });
-      return ids;
-    }
-    std::vector<torch::Tensor> ids;
-    for (int64_t level = 0; level < levels; ++level) {
-      ids.push_back(nearest_codes(residual, codes_[level]));
-      residual = residual - codes_[level].index_select(0, ids.back());
-    }
-    return torch::stack(ids, 1).to(torch::kInt);
-  }
-
   torch::Tensor staging(const Shape& shape, torch::ScalarType type) const {
     return torch::zeros(shape, torch::dtype(type).pinned_memory(device_.is_cuda()));
   }
@@ -123,9 +114,9 @@ class TorchEngine : public Engine {
 
   std::shared_ptr<const Network> network_;
   torch::Device device_;
+  DeviceQuantizer quantizer_;
   std::vector<OperationTensors> encoder_;
   std::vector<OperationTensors> decoder_;
-  std::vector<torch::Tensor> codes_;
   torch::Tensor mean_;
   torch::Tensor scale_;
 };
@@ -133,7 +124,7 @@ class TorchEngine : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_torch_engine(const Model& model, const std::string& device) {
-  return std::make_unique<TorchEngine>(model, choose_device(device, 0));
+  return std::make_unique<TorchEngine>(model, choose_device(device));
 }
 
 }  // namespace kinetok::nn

@@ -19,15 +19,20 @@ torch::Tensor convolve(const Convolution& conv, const OperationTensors& tensors,
   if (conv.pad_right > 0 && !lengths.empty()) x = x * within(x, lengths);
   if (conv.pad_left + conv.pad_right > 0) x = torch::constant_pad_nd(x, {0, 0, conv.pad_left, conv.pad_right});
   const int64_t rows = conv.rows_from(x.size(1));
+  torch::Tensor weight = tensors.weight.transpose(1, 2);
   if (conv.taps == conv.stride && conv.span() * rows == x.size(1)) {
     x = x.reshape({batch, rows, -1});
+  } else if (x.is_cuda() && conv.dilation == 1) {
+    // Fewer operators than the slices below, above all backwards.
+    x = x.unfold(1, conv.taps, conv.stride).flatten(2);
+    weight = tensors.weight;
   } else {
     std::vector<torch::Tensor> taps(conv.taps);
     for (int64_t tap = 0; tap < conv.taps; ++tap)
       taps[tap] = x.slice(1, tap * conv.dilation, tap * conv.dilation + (rows - 1) * conv.stride + 1, conv.stride);
     x = torch::cat(taps, 2);
   }
-  x = torch::linear(x, tensors.weight.transpose(1, 2).flatten(1), tensors.bias);
+  x = torch::linear(x, weight.flatten(1), tensors.bias);
   if (conv.negative_slope != 1) x = torch::leaky_relu(x, conv.negative_slope);
   if (conv.mute_padding) x = x * (torch::arange(rows, x.device()) >= conv.muted_rows()).unsqueeze(1);
   if (conv.residual > 0) x = x + skipped;

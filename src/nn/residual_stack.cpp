@@ -6,6 +6,8 @@
 
 #include "base/fail.h"
 #include "graph/level.h"
+#include "nn/codebook_bank.h"
+#include "nn/search.h"
 
 namespace kinetok::nn {
 namespace {
@@ -93,6 +95,17 @@ class ResidualStackImpl::ResidualState {
   std::map<int64_t, torch::Tensor> adaptive_gains_;
 };
 
+/// What takes a latent through all levels in one operator.
+struct ResidualStackImpl::Fused {
+  std::vector<EuclideanCodebookImpl*> codebooks;
+  std::shared_ptr<CodebookBank> bank;
+  FlatTensors columns;
+  FlatTensors scales;
+  FlatTensors gains;
+
+  LevelViews views(bool commit_all_levels) { return {columns.get(), scales.get(), gains.get(), commit_all_levels}; }
+};
+
 ResidualStackImpl::ResidualStackImpl(const ResidualStackOptions& options)
     : column_groups_(options.column_groups), commit_all_levels_(options.commit_all_levels) {
   if (options.levels.empty()) fail_usage("ResidualStack: expected at least 1 level");
@@ -112,6 +125,34 @@ ResidualStackImpl::ResidualStackImpl(const ResidualStackOptions& options)
          module->register_buffer("scale", torch::ones({1})),
          options.gains ? module->register_buffer("gains", torch::ones({level.quantizer->size()})) : torch::Tensor()});
   }
+  join_codebooks();
+}
+
+void ResidualStackImpl::join_codebooks() {
+  std::vector<EuclideanCodebookImpl*> codebooks;
+  std::vector<int64_t> groups;
+  std::vector<torch::Tensor> columns;
+  std::vector<torch::Tensor> scales;
+  std::vector<torch::Tensor> gains;
+  for (const Layer& layer : layers_) {
+    QuantizerImpl& quantizer = *layer.quantizer;
+    if (typeid(quantizer) != typeid(EmaQuantizerImpl) || layer.group < 0) return;
+    codebooks.push_back(static_cast<EmaQuantizerImpl&>(quantizer).codebook_.get());
+    groups.push_back(layer.group);
+    columns.push_back(layer.columns);
+    scales.push_back(layer.scale);
+    if (layer.gains.defined()) gains.push_back(layer.gains);
+  }
+  if (const auto bank = CodebookBank::join(codebooks, groups)) {
+    // NOLINTNEXTLINE(modernize-make-shared): its members cannot be moved
+    fused_.reset(new Fused{codebooks, bank, FlatTensors(columns), FlatTensors(scales), FlatTensors(gains)});
+  }
+}
+
+bool ResidualStackImpl::can_fuse(const torch::Tensor& x) const {
+  if (x.dim() == 0 || x.size(-1) != std::ssize(column_groups_))
+    fail("ResidualStack: expected shape [..., ", column_groups_.size(), "], found ", shape_text(x.sizes().vec()));
+  return fused_ && fused_->bank->can_quantize(fused_->codebooks, is_training());
 }
 
 void ResidualStackImpl::fit(const torch::Tensor& vectors) {
@@ -140,13 +181,17 @@ void ResidualStackImpl::fit(const torch::Tensor& vectors) {
     state.subtract(quantizer.decode(ids));
     if (!layer.gains.defined()) continue;
     const torch::Tensor logs = (lengths() / state.size(layer)).log().view(-1);
-    const torch::Tensor sums = torch::zeros_like(layer.gains).index_add_(0, ids, logs - logs.mean());
-    layer.gains.copy_((kGainStrength * sums / (ids.bincount({}, quantizer.size()) + kGainPrior)).exp());
+    const torch::Tensor sums = torch::zeros_like(layer.gains);
+    const torch::Tensor counts = torch::zeros_like(layer.gains);
+    add_to_clusters((logs - logs.mean()).unsqueeze(1), ids, torch::ones_like(logs), sums.unsqueeze(1), counts);
+    layer.gains.copy_((kGainStrength * sums / (counts + kGainPrior)).exp());
     state.adapt(layer, ids);
   }
 }
 
 Quantized ResidualStackImpl::forward(const torch::Tensor& x, const BatchInfo& info, const torch::Tensor& kept) {
+  if (can_fuse(x))
+    return fused_->bank->quantize(x, fused_->views(commit_all_levels_), std::ssize(layers_), is_training(), info, kept);
   ResidualState state(x);
   Shape shape = x.sizes().slice(0, x.dim() - 1).vec();
   const torch::Tensor counts = kept.defined() ? kept.expand(shape).reshape({-1, 1}) : kept;
@@ -176,10 +221,12 @@ Quantized ResidualStackImpl::forward(const torch::Tensor& x, const BatchInfo& in
 torch::Tensor ResidualStackImpl::encode(const torch::Tensor& x, int64_t levels) {
   if (levels < 0 || levels > std::ssize(layers_))
     fail("ResidualStack: asked for ", levels, " levels; it has ", layers_.size());
+  if (levels == 0) levels = std::ssize(layers_);
   const torch::NoGradGuard no_grad;
+  if (can_fuse(x)) return fused_->bank->quantize(x, fused_->views(commit_all_levels_), levels, /*training=*/false).ids;
   ResidualState state(x);
   std::vector<torch::Tensor> ids;
-  for (const Layer& layer : std::span(layers_).first(levels == 0 ? layers_.size() : levels)) {
+  for (const Layer& layer : std::span(layers_).first(levels)) {
     state.enter(layer);
     ids.push_back(layer.quantizer->encode(state.seen()));
     state.subtract(layer.quantizer->decode(ids.back()));

@@ -19,6 +19,17 @@ DevicePathGuard::~DevicePathGuard() { --device_path_guards; }
 
 bool takes_cpu_path(const torch::Tensor& tensor) { return tensor.is_cpu() && device_path_guards == 0; }
 
+// at::parallel_for is inline and would need us to be built with LibTorch's OpenMP. This reaches its threads without.
+void in_parallel(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& work) {
+  const torch::Tensor items = torch::empty({count}, torch::kByte);
+  const auto* first = static_cast<const char*>(items.const_data_ptr());
+  at::TensorIterator::borrowing_nullary_op(items).for_each(
+      [&](char** data, const int64_t* /*strides*/, int64_t size, int64_t /*one*/) {
+        work(data[0] - first, data[0] - first + size);
+      },
+      grain);
+}
+
 namespace {
 
 /// The least of |code|^2 / 2 - x . code, or without `lengths` of its second term.
@@ -30,14 +41,8 @@ torch::Tensor search_codes(const torch::Tensor& vectors, const torch::Tensor& co
     const torch::Tensor ids = torch::empty({dense.size(0)}, torch::kInt);
     const float* in = dense.const_data_ptr<float>();
     auto* out = ids.data_ptr<int32_t>();
-    // at::parallel_for is inline and would need us to be built with LibTorch's OpenMP. This reaches its threads
-    // without.
-    at::TensorIterator::borrowing_nullary_op(ids).for_each(
-        [&](char** data, const int64_t* /*strides*/, int64_t count, int64_t /*one*/) {
-          auto* part = reinterpret_cast<int32_t*>(data[0]);
-          codebook.find(in + (part - out) * width, count, part);
-        },
-        /*grain_size=*/48);
+    in_parallel(dense.size(0), /*grain=*/48,
+                [&](int64_t begin, int64_t end) { codebook.find(in + begin * width, end - begin, out + begin); });
     return ids.to(torch::kLong);
   }
   constexpr int64_t kScoresAtOnce = 32 << 20;

@@ -3,6 +3,8 @@
 #include <c10/core/impl/LocalDispatchKeySet.h>
 #include <torch/types.h>
 
+#include <functional>
+
 namespace kinetok::nn {
 
 /// While one exists, CPU tensors take the same ATen operators as CUDA tensors, so that tests can run that path.
@@ -15,6 +17,9 @@ class DevicePathGuard {
 };
 
 bool takes_cpu_path(const torch::Tensor& tensor);
+
+/// Calls `work(begin, end)` on LibTorch's threads, for pieces of [0, count) that have about `grain` items or more.
+void in_parallel(int64_t count, int64_t grain, const std::function<void(int64_t, int64_t)>& work);
 
 /// While one exists, autocast is off.
 struct Float32Guard {

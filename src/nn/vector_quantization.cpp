@@ -3,6 +3,7 @@
 #include <torch/nn/modules/container/modulelist.h>
 
 #include "base/fail.h"
+#include "nn/codebook_bank.h"
 
 namespace kinetok::nn {
 
@@ -42,10 +43,21 @@ torch::Tensor VectorQuantizationImpl::decode(const torch::Tensor& ids) {
 
 ResidualVectorQuantizationImpl::ResidualVectorQuantizationImpl(const ResidualVectorQuantizationOptions& options)
     : commit_all_levels_(options.commit_all_levels),
-      projects_(options.level.codebook.dim != 0 && options.level.codebook.dim != options.level.dim) {
+      projects_(options.level.codebook.dim != 0 && options.level.codebook.dim != options.level.dim),
+      commitment_weight_(options.level.commitment_weight) {
   if (options.levels < 1) fail_usage("ResidualVectorQuantization: expected at least 1 level, found ", options.levels);
   const auto list = register_module("layers", torch::nn::ModuleList());
-  for (int64_t level = 0; level < options.levels; ++level) list->push_back(layers_.emplace_back(options.level));
+  for (int64_t level = 0; level < options.levels; ++level) {
+    list->push_back(layers_.emplace_back(options.level));
+    codebooks_.push_back(layers_.back()->codebook().get());
+  }
+  bank_ = CodebookBank::join(codebooks_);
+}
+
+/// An input of the wrong shape takes the other way, where its codebook names the fault.
+bool ResidualVectorQuantizationImpl::can_fuse(const torch::Tensor& x) const {
+  return !projects_ && x.dim() > 0 && x.size(-1) == codebooks_.front()->codes().size(1) &&
+         bank_->can_quantize(codebooks_, is_training());
 }
 
 int64_t ResidualVectorQuantizationImpl::level_count(int64_t requested) const {
@@ -57,6 +69,13 @@ int64_t ResidualVectorQuantizationImpl::level_count(int64_t requested) const {
 
 Quantized ResidualVectorQuantizationImpl::forward(const torch::Tensor& x, const BatchInfo& info, int64_t levels) {
   levels = level_count(levels);
+  if (can_fuse(x)) {
+    Quantized all = bank_->quantize(x, {.commit_all_levels = commit_all_levels_}, levels, is_training(), info);
+    if (commitment_weight_ != 1) all.loss = all.loss * commitment_weight_;
+    // Each level then has a straight-through gradient of its own.
+    if (commit_all_levels_ && all.values.requires_grad()) all.values = all.values + (levels - 1) * (x - x.detach());
+    return all;
+  }
   torch::Tensor residual = x;
   torch::Tensor sum;
   std::vector<torch::Tensor> ids;
@@ -79,6 +98,7 @@ Quantized ResidualVectorQuantizationImpl::forward(const torch::Tensor& x, const 
 }
 
 torch::Tensor ResidualVectorQuantizationImpl::encode(const torch::Tensor& x, int64_t levels) {
+  if (can_fuse(x)) return bank_->quantize(x, {}, level_count(levels), /*training=*/false).ids;
   torch::Tensor residual = x;
   std::vector<torch::Tensor> ids;
   for (int64_t level = 0; level < level_count(levels); ++level) {

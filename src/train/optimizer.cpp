@@ -15,6 +15,7 @@ FlatAdamW::FlatAdamW(torch::nn::Module& model, double weight_decay, int64_t extr
   first_moments_ = torch::zeros_like(values_);
   second_moments_ = torch::zeros_like(values_);
   state_["steps"] = steps_ = torch::zeros({}, values_.options());
+  learning_rate_ = torch::zeros_like(steps_);
 
   int64_t offset = 0;
   for (auto& item : model.named_parameters()) {
@@ -31,11 +32,11 @@ FlatAdamW::FlatAdamW(torch::nn::Module& model, double weight_decay, int64_t extr
   }
 }
 
-void FlatAdamW::step(double learning_rate, const torch::Tensor& accept) {
+void FlatAdamW::step(const torch::Tensor& accept) {
   const torch::NoGradGuard no_grad;
   steps_.add_(accept);
   at::_fused_adamw_(
-      {values_}, {gradients()}, {first_moments_}, {second_moments_}, {}, {steps_}, learning_rate, /*beta1=*/0.9,
+      {values_}, {gradients()}, {first_moments_}, {second_moments_}, {}, {steps_}, learning_rate_, /*beta1=*/0.9,
       /*beta2=*/0.99, weight_decay_, /*eps=*/1e-8, /*amsgrad=*/false, /*maximize=*/false, /*grad_scale=*/{},
       /*found_inf=*/accept.logical_not().to(torch::kFloat));
 }

@@ -15,8 +15,10 @@ class FlatAdamW {
   torch::Tensor gradients() const { return buffer_.narrow(0, 0, values_.numel()); }
   torch::Tensor extra() const { return buffer_.slice(0, values_.numel()); }
 
+  /// The rate lives on the device, so that every `step` runs the same operators.
+  void set_learning_rate(double rate) { learning_rate_.fill_(rate); }
   /// Changes nothing unless `accept`, a boolean scalar that stays on the device.
-  void step(double learning_rate, const torch::Tensor& accept);
+  void step(const torch::Tensor& accept);
 
   /// Views of its moments, by parameter, and its step count.
   const nn::State& state() const { return state_; }
@@ -28,6 +30,7 @@ class FlatAdamW {
   torch::Tensor first_moments_;
   torch::Tensor second_moments_;
   torch::Tensor steps_;
+  torch::Tensor learning_rate_;
   nn::State state_;
 };
 

@@ -23,7 +23,7 @@ namespace {
 int threads_for(const LoopOptions& loop, const dist::Placement& place) {
   if (loop.threads > 0) return static_cast<int>(loop.threads);
   if (std::getenv("OMP_NUM_THREADS") != nullptr) return at::get_num_threads();
-  return std::max(1, thread_count(0) / place.local_size);
+  return place.threads(thread_count(0));
 }
 
 /// Ranks that disagreed about these would wait for each other in different places.
@@ -36,11 +36,6 @@ void check_ranks_agree(const Config& config, const Task& task, dist::Group& grou
   const torch::Tensor barrier = torch::zeros({1}, torch::device(device));
   group.sum(barrier);
   nn::synchronize(device);
-}
-
-const TaskType& type_of(const TaskTypes& types, const std::string& arch) {
-  return *std::ranges::find_if(types,
-                               [&](const TaskType& type) { return std::ranges::count(type.architectures, arch) > 0; });
 }
 
 /// The model is saved by now, so nothing that goes wrong here fails the run.
@@ -56,18 +51,23 @@ void write_run_report(const fs::path& folder, const Task& task, RunLog& log) {
 
 }  // namespace
 
+const TaskType& type_of(const TaskTypes& types, const std::string& arch) {
+  return *std::ranges::find_if(types,
+                               [&](const TaskType& type) { return std::ranges::count(type.architectures, arch) > 0; });
+}
+
 std::string run_training(const TaskTypes& types, Config config, bool resume) {
   const auto loop = config.read<LoopOptions>();
   const std::string arch = config.read<ArchOptions>().arch;
   const dist::Placement place = dist::find_placement([](const char* name) { return std::getenv(name); });
-  const torch::Device device = nn::choose_device(loop.device, place.local_rank);
+  const torch::Device device = nn::choose_device(loop.device, place);
   const c10::DeviceGuard own_device(device);
   at::set_num_threads(threads_for(loop, place));
   RunLog log(/*silent=*/place.rank != 0);
   if (place.rank == 0 && !resume) refuse_existing_run(loop.out_dir);
   if (place.rank == 0) check_writable_folder(loop.out_dir);
   std::signal(SIGPIPE, SIG_IGN);  // a run outlives whatever was reading its log
-  const std::unique_ptr<dist::Group> connected =
+  const std::unique_ptr<dist::Connection> connected =
       place.size > 1 ? dist::connect(place, device, loop.dist_timeout) : nullptr;
   dist::Group& group = connected ? *connected : dist::single_process();
 
@@ -95,6 +95,7 @@ std::string run_training(const TaskTypes& types, Config config, bool resume) {
                   count_text(at::get_num_threads(), "thread"), " each, ",
                   count_text(loop.samples() * group.size(), "window"), " a step"));
   const TrainingOutcome outcome = train_task(config, *task, checkpoint, group, device, log);
+  if (connected) connected->close();
   if (place.rank != 0) return "";
   if (outcome.finished) write_run_report(loop.out_dir, *task, log);
   return outcome.line;

@@ -17,4 +17,7 @@ std::string run_training(const TaskTypes& types, Config config, bool resume);
 /// The preset that runs without `--config`: the one that the flags or else the data ask for. Empty with no data.
 std::string implied_preset(const TaskTypes& types, const Json& flags);
 
+/// The task that trains `arch`, which the config has checked.
+const TaskType& type_of(const TaskTypes& types, const std::string& arch);
+
 }  // namespace kinetok::train

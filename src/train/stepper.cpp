@@ -44,11 +44,11 @@ Stepper::Stepper(LoopOptions loop, Task& task, dist::Group& group, torch::Device
       norm_statistics_(batch_norm_statistics(*model_)),
       metric_sums_(torch::zeros_like(optimizer_.extra())),
       streak_(torch::zeros({}, metric_sums_.options())),
-      longest_streak_(streak_),
-      skipped_(streak_),
-      skipped_loss_(streak_) {}
+      longest_streak_(streak_.clone()),
+      skipped_(streak_.clone()),
+      skipped_loss_(streak_.clone()) {}
 
-std::vector<torch::Tensor> Stepper::next_batch() {
+void Stepper::fetch_batch() {
   const auto prepare = [this](data::Position from) {
     const c10::DeviceGuard own_device(device_);  // for pinned memory
     return task_.batch(from);
@@ -56,8 +56,17 @@ std::vector<torch::Tensor> Stepper::next_batch() {
   StepBatch batch = upcoming_.valid() ? upcoming_.get() : prepare(position_);
   position_ = batch.after;
   upcoming_ = std::async(std::launch::async, prepare, position_);
-  for (torch::Tensor& tensor : batch.tensors) tensor = tensor.to(device_, /*non_blocking=*/true);
-  return batch.tensors;
+  if (device_.is_cpu()) {
+    batch_ = std::move(batch.tensors);
+    return;
+  }
+  batch_.resize(batch.tensors.size());
+  for (size_t i = 0; i < batch_.size(); ++i) {
+    const torch::Tensor& host = batch.tensors[i];
+    if (!batch_[i].defined() || batch_[i].sizes() != host.sizes())
+      batch_[i] = torch::empty(host.sizes(), torch::device(device_).dtype(host.dtype()));
+    batch_[i].copy_(host, /*non_blocking=*/true);
+  }
 }
 
 void Stepper::start() {
@@ -67,17 +76,18 @@ void Stepper::start() {
   const int64_t patience = task_.codebook_sizes().kmeans_vectors;
   for (int64_t round = 0; !nn::codebooks_ready(*model_); ++round) {
     if (round > patience) fail("the codebooks cannot be initialised: the encoder's output is not finite");
-    accumulate_gradients(next_batch(), torch::zeros_like(metric_sums_));
+    fetch_batch();
+    accumulate_gradients(torch::zeros_like(metric_sums_));
     nn::update_codebooks(*model_, group_);
   }
   ema_.load(nn::state_of(*model_), 0);
 }
 
-void Stepper::accumulate_gradients(const std::vector<torch::Tensor>& batch, const torch::Tensor& sums) {
+void Stepper::accumulate_gradients(const torch::Tensor& sums) {
   for (int64_t part = 0; part < loop_.grad_accum; ++part) {
     std::vector<torch::Tensor> rows;
-    rows.reserve(batch.size());
-    for (const torch::Tensor& tensor : batch)
+    rows.reserve(batch_.size());
+    for (const torch::Tensor& tensor : batch_)
       rows.push_back(tensor.narrow(0, part * loop_.batch_size, loop_.batch_size));
     Loss loss;
     {
@@ -102,16 +112,23 @@ void Stepper::settle_batch_norms(const torch::Tensor& before, const torch::Tenso
   }
 }
 
-void Stepper::advance(bool request_stop) {
+void Stepper::prepare_step(bool request_stop) {
   ++step_;
   // Anything random in a model then depends on the step alone, and a checkpoint needs no generator state.
-  torch::manual_seed(random_bits(
-      {static_cast<uint64_t>(loop_.seed), static_cast<uint64_t>(step_), static_cast<uint64_t>(group_.rank())}));
-  const torch::Tensor sums = optimizer_.extra();
+  if (task_.draws_random_numbers()) {
+    torch::manual_seed(random_bits(
+        {static_cast<uint64_t>(loop_.seed), static_cast<uint64_t>(step_), static_cast<uint64_t>(group_.rank())}));
+  }
   optimizer_.buffer().zero_();
-  if (request_stop) sums[kStopSlot].fill_(1);
+  if (request_stop) optimizer_.extra()[kStopSlot].fill_(1);
+  optimizer_.set_learning_rate(loop_.learning_rate(step_));
+  fetch_batch();
+}
+
+void Stepper::run_step() {
+  const torch::Tensor sums = optimizer_.extra();
   const torch::Tensor norms_before = norm_statistics_.empty() ? torch::Tensor() : torch::cat(norm_statistics_);
-  accumulate_gradients(next_batch(), sums);
+  accumulate_gradients(sums);
   group_.sum(optimizer_.buffer());
 
   const torch::NoGradGuard no_grad;
@@ -119,17 +136,16 @@ void Stepper::advance(bool request_stop) {
   const torch::Tensor norm = gradients.norm();
   const torch::Tensor accept = (norm + sums[kLossSlot]).isfinite();
   if (loop_.grad_clip > 0) gradients.mul_((loop_.grad_clip / (norm + kLeastNorm)).clamp_max(1));
-  optimizer_.step(loop_.learning_rate(step_), accept);
+  optimizer_.step(accept);
   nn::update_codebooks(*model_, group_, accept);
   if (norms_before.defined()) settle_batch_norms(norms_before, accept);
   ema_.update();
 
-  metric_sums_ = torch::where(accept, metric_sums_ + sums, metric_sums_);
+  torch::where_out(metric_sums_, accept, metric_sums_ + sums, metric_sums_);
   const torch::Tensor skip = accept.logical_not();
-  streak_ = (streak_ + 1) * skip;
-  longest_streak_ = torch::maximum(longest_streak_, streak_);
-  skipped_ = skipped_ + skip;
-  skipped_loss_ = torch::where(skip, sums[kLossSlot], skipped_loss_);
+  longest_streak_.clamp_min_(streak_.add_(1).mul_(skip));
+  skipped_.add_(skip);
+  torch::where_out(skipped_loss_, skip, sums[kLossSlot], skipped_loss_);
 }
 
 Health Stepper::health() const {

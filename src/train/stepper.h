@@ -23,7 +23,14 @@ class Stepper {
 
   /// Gives every rank rank 0's weights, and initialises any codebook that is not yet, from as many batches as it takes.
   void start();
-  void advance(bool request_stop = false);
+  void advance(bool request_stop = false) {
+    prepare_step(request_stop);
+    run_step();
+  }
+  /// The two halves of `advance`. The first puts all that differs between steps into tensors that stay in place. The
+  /// second runs the same operators on the same tensors every time, as capturing it in a CUDA graph needs.
+  void prepare_step(bool request_stop);
+  void run_step();
   int64_t step() const { return step_; }
 
   /// These two read from the device. The metrics are means over the steps since the last call.
@@ -37,8 +44,8 @@ class Stepper {
   void restore(const ModelFile& checkpoint);
 
  private:
-  std::vector<torch::Tensor> next_batch();
-  void accumulate_gradients(const std::vector<torch::Tensor>& batch, const torch::Tensor& sums);
+  void fetch_batch();
+  void accumulate_gradients(const torch::Tensor& sums);
   void settle_batch_norms(const torch::Tensor& before, const torch::Tensor& accept);
 
   LoopOptions loop_;
@@ -52,6 +59,7 @@ class Stepper {
   int64_t step_ = 0;
   data::Position position_;
 
+  std::vector<torch::Tensor> batch_;  // on the device
   torch::Tensor metric_sums_;
   torch::Tensor streak_;
   torch::Tensor longest_streak_;

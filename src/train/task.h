@@ -57,6 +57,8 @@ class Task {
   virtual std::vector<std::string> metric_names() const = 0;
   /// `tensors` are some rows of a batch, on the device. It reads nothing back from there.
   virtual Loss loss(const std::vector<torch::Tensor>& tensors) = 0;
+  /// Whether `loss` uses LibTorch's generators, which the loop then seeds before each step.
+  virtual bool draws_random_numbers() const { return true; }
 
   /// Measures the model as it stands, sharing the work out. Every rank gets the same result.
   virtual std::map<std::string, double> validate(dist::Group& group) = 0;

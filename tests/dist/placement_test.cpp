@@ -35,6 +35,19 @@ TEST(Placement, FromSrunButNotFromABatchScript) {
   EXPECT_EQ(placed({{"SLURM_PROCID", "0"}, {"SLURM_NTASKS", "4"}}).size, 1);
 }
 
+TEST(Placement, CpusAreSharedOutOnce) {
+  std::map<std::string, std::string> slurm{{"SLURM_PROCID", "8"},        {"SLURM_STEP_NUM_TASKS", "10"},
+                                           {"SLURM_NODEID", "2"},        {"SLURM_STEP_TASKS_PER_NODE", "4(x2),2"},
+                                           {"SLURM_CPUS_ON_NODE", "16"}, {"SLURM_STEP_NODELIST", "gpu[1-3]"}};
+  EXPECT_EQ(placed(slurm).local_size, 2);
+  EXPECT_EQ(placed(slurm).threads(16), 8);  // not bound
+  EXPECT_EQ(placed(slurm).threads(8), 8);   // bound to its share
+  slurm["SLURM_CPUS_PER_TASK"] = "6";
+  EXPECT_EQ(placed(slurm).threads(6), 6);
+  slurm.insert({{"RANK", "0"}, {"WORLD_SIZE", "3"}, {"LOCAL_WORLD_SIZE", "3"}, {"MASTER_ADDR", "head"}});
+  EXPECT_EQ(placed(slurm).threads(6), 2);  // torchrun's ranks share the CPUs of one task
+}
+
 TEST(Placement, AMissingOrWrongVariableIsNamed) {
   EXPECT_THAT(error_of([] { placed({{"RANK", "2"}, {"WORLD_SIZE", "2"}}); }), HasSubstr("RANK is '2'"));
   EXPECT_THAT(error_of([] { placed({{"RANK", "1"}, {"WORLD_SIZE", "2"}}); }), HasSubstr("MASTER_ADDR"));

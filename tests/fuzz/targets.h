@@ -82,6 +82,7 @@ inline Tokenizer tokenizer_for(const Json& description) {
                                                                 {"b.scale", {1}}}) {
     file.tensors[name] = {shape, std::vector(element_count(shape), 0.5F)};
   }
+  file.tensors["a.columns"].data()[1] = 1;
   return Tokenizer::from(file);
 }
 

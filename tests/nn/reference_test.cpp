@@ -48,7 +48,8 @@ TEST_P(Reference, TrainingStepMatches) {
   EXPECT_TRUE(close(output.perplexity[2], expected["last_perplexity"]));
   expect_close(gradients(*model), golden("temporal_vertex", "gradient."), 1e-5);
 
-  optimizer.step(1e-2, torch::ones({}, torch::device(device).dtype(torch::kBool)));
+  optimizer.set_learning_rate(1e-2);
+  optimizer.step(torch::ones({}, torch::device(device).dtype(torch::kBool)));
   nn::update_codebooks(*model);
   expect_close(nn::state_of(*model), golden("temporal_vertex", "after."), 1e-5);
 }

@@ -43,6 +43,16 @@ inline void expect_close(const nn::State& actual, const nn::State& expected, dou
   for (const auto& [name, tensor] : expected) EXPECT_TRUE(close(actual.at(name), tensor, tolerance)) << name;
 }
 
+inline bool simulates_cuda() {
+  const char* preloaded = std::getenv("LD_PRELOAD");
+  return preloaded != nullptr && std::string_view(preloaded).find("simcuda") != std::string_view::npos;
+}
+
+/// ctest gives the tests named */cuda and Gpu* a simulated device, unless the build is for real ones.
+#define KINETOK_NEEDS_CUDA()                                                                                         \
+  ASSERT_TRUE(torch::cuda::is_available() || (std::getenv("KINETOK_REQUIRE_CUDA") == nullptr && !simulates_cuda())); \
+  if (!torch::cuda::is_available()) GTEST_SKIP() << "there is no GPU"
+
 /// Runs on the CPU's own kernels, on the CPU with the operators that CUDA takes, and on CUDA.
 class OnDevice : public testing::TestWithParam<std::string> {
  protected:
@@ -51,9 +61,8 @@ class OnDevice : public testing::TestWithParam<std::string> {
     at::set_num_threads(1);  // tests run side by side
     if (GetParam() == "cpu_as_cuda") path_.emplace();
     if (GetParam() != "cuda") return;
-    ASSERT_TRUE(torch::cuda::is_available() || std::getenv("KINETOK_REQUIRE_CUDA") == nullptr);
-    if (!torch::cuda::is_available()) GTEST_SKIP() << "there is no GPU";
-    device = nn::choose_device("cuda", 0);
+    KINETOK_NEEDS_CUDA();
+    device = nn::choose_device("cuda");
   }
 
   torch::Device device = torch::kCPU;

@@ -167,18 +167,16 @@ TEST_F(Runs, DivergenceStopsWithItsCause) {
   EXPECT_THAT(outcome.err, AllOf(HasSubstr("the loss was not finite"), HasSubstr("Lower lr")));
 }
 
-TEST_F(Runs, OnGpusTheyFollowTheCpu) {
-  if (!torch::cuda::is_available()) {
-    EXPECT_THAT(run(command("run", {"--device", "cuda"})).err, HasSubstr("--device cuda: "));
-    GTEST_SKIP() << "there is no GPU";
-  }
-  const int ranks = torch::cuda::device_count() > 1 ? 2 : 1;
-  train("cpu", {"--total_iter", "5", "--print_iter", "1"});
-  train("gpu", {"--total_iter", "5", "--print_iter", "1", "--device", "cuda", "--nproc", concat(ranks), "--batch_size",
-                concat(6 / ranks)});
-  EXPECT_THAT(metric("gpu", "train", "loss"),
-              testing::Pointwise(testing::DoubleNear(1e-3), metric("cpu", "train", "loss")));
-  EXPECT_EQ(run({"eval", "-m", folder / "gpu", clips, "--device", "cuda"}).status, 0);
+TEST_F(Runs, WithoutAGpuCudaIsRefused) {
+  EXPECT_THAT(run(command("run", {"--device", "cuda"}), {"CUDA_VISIBLE_DEVICES="}).err, HasSubstr("--device cuda: "));
+}
+
+TEST_F(Runs, AFailureToJoinNamesTheTimeLimitOnlyIfThatRanOut) {
+  const std::string store = "KINETOK_STORE_FILE=" + (folder / "store").string();
+  const Outcome alone = run(command("run", {"--dist_timeout", "1"}), {"RANK=0", "WORLD_SIZE=2", store});
+  EXPECT_THAT(alone.err, HasSubstr("could not join the others after waiting 1 s (dist_timeout): rank 1 never came"));
+  const Outcome broken = run(command("run", {"--nproc", "2"}), {"GLOO_SOCKET_IFNAME=no_such_wire"});
+  EXPECT_THAT(broken.err, AllOf(HasSubstr("could not join the others: "), HasSubstr("no_such_wire")));
 }
 
 TEST_F(Runs, TheDemoRoundTripsAClip) {

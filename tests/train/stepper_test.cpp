@@ -121,6 +121,7 @@ TEST_P(Training, LowersTheLossInEitherPrecision) {
 
 TEST_P(Training, AStepReadsNothingBack) {
   const auto run = started();
+  if (device.is_cuda()) run->advance(1);  // in which the fused search is checked
   const SyncCounter counter;
   run->advance(3);
   EXPECT_THAT(SyncCounter::seen, testing::IsEmpty());
@@ -243,7 +244,29 @@ TEST_P(Training, EveryModelLearnsAndTheRuntimeAgreesWithIt) {
     const auto batched = nn::make_torch_engine(model, device.is_cuda() ? "cuda" : "cpu");
     EXPECT_EQ(batched->encode({&frames}, {}).front(), tokens);
     EXPECT_TRUE(close(nn::view_of(batched->decode({&tokens}, {}).front()), nn::view_of(decoded)));
+    EXPECT_EQ(batched->encode({&frames}, {.beam = 3}).front(), engine->encode({&frames}, {.beam = 3}).front());
   }
+}
+
+TEST_P(Training, ValidationInBatchesGivesWhatEachClipGivesAlone) {
+  config.set({{"arch", "lapped"}, {"stride", 4}, {"encoder_blocks", 1}, {"decoder_blocks", 1}, {"step_width", 8}});
+  config.set({{"overlap", 1}, {"level_dropout", 0.5}, {"fit_windows", 300}, {"loss", "distance"}});
+  const auto trained = started();
+  trained->advance(20);
+  const auto error_on = [&](const std::vector<std::span<const float>>& clips) {
+    features.val = clips;
+    const Run run(*this, dist::single_process());
+    nn::load_state(*run.task->model(), trained->state());
+    run.task->model()->eval();
+    return run.task->validate(dist::single_process()).at("reconstruction/1_levels");
+  };
+  std::vector<std::span<const float>> clips;
+  double sum = 0;
+  for (const int length : {13, 16, 9, 14, 48}) {
+    clips.push_back(frames.values().subspan(length * 15, length * 5));
+    sum += error_on({clips.back()}) * length;
+  }
+  EXPECT_NEAR(error_on(clips) * 100 / sum, 1, 1e-5);
 }
 
 TEST_P(Training, BatchedLibTorchInferenceAgreesWithTheRuntime) {

@@ -49,6 +49,8 @@ void update_codebooks(torch::nn::Module& model, dist::Group& group = dist::singl
 /// Whether every codebook in `model` is initialised.
 bool codebooks_ready(torch::nn::Module& model);
 
+class CodebookBank;
+
 /// Nearest-code quantization, with codes that follow the moving average of their vectors.
 class EuclideanCodebookImpl : public torch::nn::Module {
  public:
@@ -68,16 +70,13 @@ class EuclideanCodebookImpl : public torch::nn::Module {
 
  private:
   friend void update_codebooks(torch::nn::Module&, dist::Group&, const torch::Tensor&);
+  friend class CodebookBank;
   friend class EmaWeights;
 
   void require_initialized();
-  int64_t draw_count();
-  void gather(const torch::Tensor& vectors, const torch::Tensor& ids, const BatchInfo& info);
-  torch::Tensor take_statistics(const dist::Group& group);
-  void collect_for_kmeans(const torch::Tensor& statistics, dist::Group& group);
-  void replace_dead_codes(const torch::Tensor& statistics, const torch::Tensor& even_use, const torch::Tensor& active);
-  void move_codes(const torch::Tensor& statistics, const torch::Tensor& accept);
-  void move_codes_on_cpu(const torch::Tensor& statistics);
+  int64_t pool_size() const;
+  void gather_for_kmeans(const torch::Tensor& vectors, const BatchInfo& info);
+  void start_from_kmeans(dist::Group& group, const torch::Tensor& accept);
 
   CodebookOptions options_;
   torch::Tensor inited_;
@@ -85,12 +84,15 @@ class EuclideanCodebookImpl : public torch::nn::Module {
   torch::Tensor embed_;
   torch::Tensor embed_avg_;
 
+  torch::Tensor births_;  // [codes]: how often each has been placed anew
+  std::shared_ptr<CodebookBank> bank_;
+  int64_t level_ = 0;  // in the bank
+
   bool known_initialized_ = false;  // saves reading `inited_` from the device
-  torch::Tensor counts_;            // [codes], since the last update
-  torch::Tensor sums_;              // [codes, dim]
-  torch::Tensor drawn_;             // [n, dim + 1]: vectors, then their priority; 0 marks an empty row
-  torch::Tensor kmeans_pool_;       // the same, over steps
-  torch::Tensor births_;            // [codes]: how often each has been placed anew
+  // Until it is initialised:
+  torch::Tensor weight_seen_;  // since the last update
+  torch::Tensor drawn_;        // [n, dim + 1]: vectors, then their priority; 0 marks an empty row
+  torch::Tensor kmeans_pool_;  // the same, over steps
 };
 
 TORCH_MODULE(EuclideanCodebook);

@@ -46,17 +46,13 @@ class EmaWeights {
   void copy_to(torch::nn::Module& module) const { load_state(module, state()); }
 
  private:
-  struct Codes {
-    std::string prefix;
-    std::shared_ptr<EuclideanCodebookImpl> codebook;
-    torch::Tensor births;  // as of the last update
-  };
+  struct Average;
 
   std::shared_ptr<torch::nn::Module> model_;
   EmaOptions options_;
-  State live_;
-  State shadow_;
-  std::vector<Codes> codebooks_;
+  std::vector<std::shared_ptr<Average>> averages_;  // one for each device that the model is on
+  State shadow_;                                    // views of them
+  std::vector<std::string> codebook_prefixes_;
   int64_t updates_ = 0;
 };
 

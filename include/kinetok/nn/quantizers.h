@@ -44,6 +44,8 @@ class EmaQuantizerImpl : public QuantizerImpl {
   void fit(const torch::Tensor& vectors) override;
 
  private:
+  friend class ResidualStackImpl;
+
   int64_t kmeans_iters_;
   EuclideanCodebook codebook_{nullptr};
 };

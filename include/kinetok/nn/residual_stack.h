@@ -47,10 +47,15 @@ class ResidualStackImpl : public torch::nn::Module {
     torch::Tensor gains;
   };
   class ResidualState;
+  struct Fused;
+
+  void join_codebooks();
+  bool can_fuse(const torch::Tensor& x) const;
 
   std::vector<int64_t> column_groups_;
   std::vector<Layer> layers_;
   bool commit_all_levels_;
+  std::shared_ptr<Fused> fused_;  // null unless all levels are like `EmaQuantizer`s
 };
 
 TORCH_MODULE(ResidualStack);

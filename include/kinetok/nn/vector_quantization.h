@@ -56,10 +56,14 @@ class ResidualVectorQuantizationImpl : public torch::nn::Module {
 
  private:
   int64_t level_count(int64_t requested) const;
+  bool can_fuse(const torch::Tensor& x) const;
 
   bool commit_all_levels_;
   bool projects_;
+  double commitment_weight_;
   std::vector<VectorQuantization> layers_;
+  std::vector<EuclideanCodebookImpl*> codebooks_;
+  std::shared_ptr<CodebookBank> bank_;
 };
 
 TORCH_MODULE(ResidualVectorQuantization);

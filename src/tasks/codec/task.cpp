@@ -4,6 +4,7 @@
 #include <torch/utils.h>
 
 #include "base/random.h"
+#include "base/thread_pool.h"
 #include "nn/tensors.h"
 #include "tasks/codec/feature_statistics.h"
 #include "tasks/codec/frame_loss.h"
@@ -16,6 +17,8 @@ namespace {
 
 /// Longer validation clips are cut into pieces, which bounds memory.
 constexpr int64_t kLongestValidation = 4096;
+/// Windows are augmented on several threads if each then gets so many values.
+constexpr int64_t kValuesPerThread = 1 << 19;
 /// Beside the joints, the features keep twists, tips and the root's path right.
 constexpr double kFeaturesBesideJoints = 0.15;
 
@@ -84,8 +87,7 @@ class CodecTask : public train::Task {
                   .endless = true,
                   .shift = true},
                  sharding_),
-        validation_(config, *features_, network_,
-                    data::UnchunkedGenerator(as_sequences(features_->val, width_, kLongestValidation), sharding_),
+        validation_(config, *features_, network_, as_sequences(features_->val, width_, kLongestValidation).inputs,
                     device_),
         mean_(nn::view_of(features_->mean, {width_}).to(device_)),
         scale_(nn::view_of(features_->scale, {width_}).to(device_)),
@@ -119,15 +121,19 @@ class CodecTask : public train::Task {
     // a uniform draw, which decides whether its latent may become a code. One more draw is for level dropout.
     const torch::Tensor draws =
         torch::empty({rows, steps + 1}, torch::dtype(torch::kFloat).pinned_memory(sharding_.pin_memory));
-    auto* draw = draws.data_ptr<float>();
+    auto* all_draws = draws.data_ptr<float>();
+    auto* frames = windows.inputs.data_ptr<float>();
     const int64_t values = windows.mask.size(1) * width_;
-    for (int64_t row = 0; row < rows; ++row) {
-      const int64_t place = after.chunk - (rows - row) * sharding_.world_size + sharding_.rank;
-      const uint64_t window = random_bits(
-          {static_cast<uint64_t>(loop_.seed), static_cast<uint64_t>(after.epoch), static_cast<uint64_t>(place)});
-      for (int64_t t = 0; t <= steps; ++t) *draw++ = random_unit({window, static_cast<uint64_t>(t)});
-      source_.augment(random_bits({window}), std::span(windows.inputs.data_ptr<float>() + row * values, values));
-    }
+    augmenters_.run(rows, std::max<int64_t>(1, kValuesPerThread / values), [&](int64_t begin, int64_t end) {
+      for (int64_t row = begin; row < end; ++row) {
+        const int64_t place = after.chunk - (rows - row) * sharding_.world_size + sharding_.rank;
+        const uint64_t window = random_bits(
+            {static_cast<uint64_t>(loop_.seed), static_cast<uint64_t>(after.epoch), static_cast<uint64_t>(place)});
+        for (int64_t t = 0; t <= steps; ++t)
+          all_draws[row * (steps + 1) + t] = random_unit({window, static_cast<uint64_t>(t)});
+        source_.augment(random_bits({window}), std::span(frames + row * values, values));
+      }
+    });
     return {{windows.inputs, windows.mask, draws}, after};
   }
 
@@ -167,13 +173,14 @@ class CodecTask : public train::Task {
     return {total, real_frames, torch::cat({torch::stack(terms).detach(), output.perplexity})};
   }
 
+  bool draws_random_numbers() const override { return false; }
+
   std::map<std::string, double> validate(dist::Group& group) override {
-    return validation_.run(group, [&](const torch::Tensor& decoded, const torch::Tensor& frames) {
-      const torch::Tensor mask = torch::ones({1, frames.size(1)}, frames.options());
-      torch::Tensor sum = frame_loss_(decoded, frames, mask, /*velocity=*/false).first;
-      if (joint_loss_) sum += (*joint_loss_)(decoded, frames, mask).position;
-      return sum.item<double>();
-    });
+    return validation_.run(group,
+                           [&](const torch::Tensor& decoded, const torch::Tensor& frames, const torch::Tensor& mask) {
+                             const torch::Tensor sum = frame_loss_(decoded, frames, mask, /*velocity=*/false).first;
+                             return joint_loss_ ? sum + (*joint_loss_)(decoded, frames, mask).position : sum;
+                           });
   }
 
   std::string score_name() const override { return validation_.score_name(); }
@@ -233,6 +240,7 @@ class CodecTask : public train::Task {
   torch::Tensor mean_;
   torch::Tensor scale_;
   bool locks_feet_;
+  ThreadPool augmenters_{at::get_num_threads()};
 };
 
 }  // namespace

@@ -1,5 +1,8 @@
 #include "tasks/codec/validation.h"
 
+#include <ATen/Parallel.h>
+
+#include "base/thread_pool.h"
 #include "clips/metrics/smoothness.h"
 #include "nn/tensors.h"
 #include "report/evaluate.h"
@@ -10,12 +13,8 @@ namespace {
 /// On a minute of smooth motion, the worst frame of a step stands out by so much.
 constexpr double kSeamByChance = 1.15;
 constexpr double kLeastLiveliness = 0.01;
-
-/// For one number of levels.
-struct Tally {
-  std::array<double, 2> errors{};  // the loss and the distance, summed over frames
-  Smoothness smoothness;
-};
+/// Of the frames in a batch; the network's layers hold some times more.
+constexpr int64_t kBatchBytes = 16 << 20;
 
 void sum_over_ranks(std::span<double> values, dist::Group& group, torch::Device device) {
   const torch::Tensor own = torch::from_blob(values.data(), {std::ssize(values)}, torch::kDouble);
@@ -26,8 +25,14 @@ void sum_over_ranks(std::span<double> values, dist::Group& group, torch::Device 
 
 }  // namespace
 
+/// For one number of levels.
+struct Validation::Tally {
+  std::array<double, 2> errors{};  // the loss and the distance, summed over frames
+  Smoothness smoothness;
+};
+
 Validation::Validation(const Config& config, const data::FeatureSet& features, const nn::Architecture& network,
-                       data::UnchunkedGenerator clips, torch::Device device)
+                       std::vector<torch::Tensor> clips, torch::Device device)
     : features_(features),
       network_(network),
       clips_(std::move(clips)),
@@ -63,36 +68,90 @@ double Validation::score(const std::vector<std::map<std::string, double>>& figur
   return std::exp(logs / static_cast<double>(figures.size()));
 }
 
+/// A network that looks ahead sees where a clip ends, so a longer clip beside it would change its result.
+std::vector<std::vector<torch::Tensor>> Validation::batches(const dist::Group& group) const {
+  const int64_t stride = network_.graph.stride();
+  std::map<int64_t, std::vector<torch::Tensor>> by_steps;
+  for (size_t i = group.rank(); i < clips_.size(); i += group.size())
+    by_steps[(clips_[i].size(0) + stride - 1) / stride].push_back(clips_[i]);
+  std::vector<std::vector<torch::Tensor>> batches;
+  for (const auto& [steps, clips] : by_steps) {
+    const size_t most = std::max<size_t>(1, kBatchBytes / (steps * stride * clips.front().size(1) * sizeof(float)));
+    for (size_t i = 0; i < clips.size(); ++i)
+      (i % most == 0 ? batches.emplace_back() : batches.back()).push_back(clips[i]);
+  }
+  return batches;
+}
+
+void Validation::measure(const std::vector<torch::Tensor>& batch, const Loss& loss, std::vector<Tally>& tallies) const {
+  const Features& kind = *features_.representation.features;
+  const int64_t stride = network_.graph.stride();
+  const int64_t count = std::ssize(batch);
+  const int64_t padded = (batch.front().size(0) + stride - 1) / stride * stride;
+  const auto memory = torch::dtype(torch::kFloat).pinned_memory(device_.is_cuda());
+  const torch::Tensor clips = torch::empty({count, padded, kind.width()}, memory);
+  torch::Tensor mask = torch::zeros({count, padded}, memory);
+  for (int64_t row = 0; row < count; ++row) {
+    const int64_t length = batch[row].size(0);
+    clips[row].slice(0, 0, length).copy_(batch[row]);
+    clips[row].slice(0, length).copy_(batch[row][-1]);
+    mask[row].slice(0, 0, length).fill_(1);
+  }
+  const auto on_device = [&](const torch::Tensor& host) { return host.to(device_, /*non_blocking=*/true); };
+  const torch::Tensor mean = on_device(nn::view_of(features_.mean, {kind.width()}));
+  const torch::Tensor scale = on_device(nn::view_of(features_.scale, {kind.width()}));
+  const torch::Tensor frames = (on_device(clips) - mean) / scale;
+  mask = on_device(mask);
+  const nn::Quantized quantized = network_.quantizer.quantize(network_.encode(frames), {}, {});
+  std::vector<torch::Tensor> decoded;
+  std::vector<torch::Tensor> losses;
+  for (size_t k = 0; k < tallies.size(); ++k) {
+    const torch::Tensor own = network_.decode(
+        k + 1 == tallies.size() ? quantized.values
+                                : network_.quantizer.look_up(quantized.ids.slice(-1, 0, level_counts_[k])));
+    losses.push_back(loss(own, frames, mask));
+    decoded.push_back(own * scale + mean);
+  }
+  const Array<float> loss_sums = nn::to_array(torch::stack(losses));
+  const torch::Tensor all_decoded = torch::stack(decoded, 1).contiguous().cpu();
+
+  std::vector<std::vector<Tally>> by_clip(count,
+                                          std::vector<Tally>(tallies.size(), {.smoothness = Smoothness(stride)}));
+  ThreadPool(at::get_num_threads()).run(count, 1, [&](int64_t row, int64_t /*end*/) {
+    const int64_t length = batch[row].size(0);
+    const auto frames_at = [&](const float* first) {
+      return Array<float>({length, kind.width()}, {first, first + length * kind.width()});
+    };
+    const Array<float> original = frames_at(batch[row].const_data_ptr<float>());
+    const Smoothness::Movement movement = Smoothness::movement(kind, original.values(), features_.scale);
+    for (int64_t k = 0; k < std::ssize(tallies); ++k) {
+      const Array<float> own =
+          frames_at(all_decoded.const_data_ptr<float>() + row * all_decoded.stride(0) + k * all_decoded.stride(1));
+      Tally& tally = by_clip[row][k];
+      tally.errors[1] =
+          features_.representation.metric->distance_mm(original, own).value_or(0) * static_cast<double>(length);
+      tally.smoothness.add(movement, Smoothness::movement(kind, own.values(), features_.scale));
+    }
+  });
+  for (size_t k = 0; k < tallies.size(); ++k) {
+    tallies[k].errors[0] += loss_sums.data()[k];
+    for (const std::vector<Tally>& clip : by_clip) {
+      tallies[k].errors[1] += clip[k].errors[1];
+      tallies[k].smoothness += clip[k].smoothness;
+    }
+  }
+}
+
 std::map<std::string, double> Validation::run(dist::Group& group, const Loss& loss) const {
   const Features& kind = *features_.representation.features;
   const int64_t stride = network_.graph.stride();
-  const torch::Tensor mean = nn::view_of(features_.mean, {kind.width()}).to(device_);
-  const torch::Tensor scale = nn::view_of(features_.scale, {kind.width()}).to(device_);
   std::vector<Tally> tallies(level_counts_.size(), {.smoothness = Smoothness(stride)});
-  for (int64_t i = 0; i < clips_.size(); ++i) {
-    const torch::Tensor clip = clips_[i].inputs;
-    const Array<float> original = nn::to_array(clip[0]);
-    const Smoothness::Movement movement = Smoothness::movement(kind, original.values(), features_.scale);
-    const torch::Tensor frames = (clip.to(device_) - mean) / scale;
-    const int64_t length = frames.size(1);
-    const torch::Tensor order = torch::arange((length + stride - 1) / stride * stride, device_).clamp_max(length - 1);
-    const nn::Quantized quantized = network_.quantizer.quantize(network_.encode(frames.index_select(1, order)), {}, {});
-    for (size_t k = 0; k < tallies.size(); ++k) {
-      const torch::Tensor latents = k + 1 == tallies.size()
-                                        ? quantized.values
-                                        : network_.quantizer.look_up(quantized.ids.slice(-1, 0, level_counts_[k]));
-      const torch::Tensor decoded = network_.decode(latents).slice(1, 0, length);
-      const Array<float> own = nn::to_array(decoded[0] * scale + mean);
-      tallies[k].errors[0] += loss(decoded, frames);
-      tallies[k].errors[1] +=
-          features_.representation.metric->distance_mm(original, own).value_or(0) * static_cast<double>(length);
-      tallies[k].smoothness.add(movement, Smoothness::movement(kind, own.values(), features_.scale));
-    }
-  }
+  for (const std::vector<torch::Tensor>& batch : batches(group)) measure(batch, loss, tallies);
 
   std::vector<std::map<std::string, double>> figures;
   std::map<std::string, double> result;
-  const auto frames = static_cast<double>(clips_.num_frames());
+  double frames = 0;
+  for (const torch::Tensor& clip : clips_) frames += static_cast<double>(clip.size(0));
   for (size_t k = 0; k < tallies.size(); ++k) {
     sum_over_ranks(tallies[k].errors, group, device_);
     sum_over_ranks(tallies[k].smoothness.sums(), group, device_);

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "data/feature_cache.h"
-#include "kinetok/data/generators.h"
 #include "nn/architectures/architecture.h"
 #include "tasks/codec/options.h"
 
@@ -10,23 +9,30 @@ namespace kinetok::codec {
 /// Measures a network on the held-out clips. It keeps references to the features and the network.
 class Validation {
  public:
-  /// The sum of the errors of normalised frames, [1, T, features].
-  using Loss = std::function<double(const torch::Tensor& decoded, const torch::Tensor& frames)>;
+  /// The sum of the errors of normalised frames [B, T, features], over those that `mask` keeps.
+  using Loss = std::function<torch::Tensor(const torch::Tensor& decoded, const torch::Tensor& frames,
+                                           const torch::Tensor& mask)>;
 
+  /// Each of `clips` is [frames, features], on the CPU and not normalised.
   Validation(const Config& config, const data::FeatureSet& features, const nn::Architecture& network,
-             data::UnchunkedGenerator clips, torch::Device device);
+             std::vector<torch::Tensor> clips, torch::Device device);
 
   /// Figures with all levels; and, if the network trains with fewer, with some of those as "seam/15_levels".
   std::map<std::string, double> run(dist::Group& group, const Loss& loss) const;
   std::string score_name() const;
 
  private:
+  struct Tally;
+
+  /// This rank's clips, in batches whose clips all have as many steps.
+  std::vector<std::vector<torch::Tensor>> batches(const dist::Group& group) const;
+  void measure(const std::vector<torch::Tensor>& batch, const Loss& loss, std::vector<Tally>& tallies) const;
   std::string error_name() const { return physical_ ? "error_mm" : "reconstruction"; }
   double score(const std::vector<std::map<std::string, double>>& figures) const;
 
   const data::FeatureSet& features_;
   const nn::Architecture& network_;
-  data::UnchunkedGenerator clips_;
+  std::vector<torch::Tensor> clips_;
   torch::Device device_;
   BestBy best_by_;
   std::vector<int64_t> level_counts_;  // in rising order, up to all

@@ -28,7 +28,7 @@ Lifter open_lifter(const LiftRequest& request) {
     file.description = describe_lifter(settings);
     return Lifter::from(file);
   });
-  lifter.device = nn::choose_device(request.device, 0);
+  lifter.device = nn::choose_device(request.device);
   lifter.network->to(lifter.device);
   return lifter;
 }

@@ -93,6 +93,8 @@ class MaskTask : public train::Task {
     return {"soft_iou", "cross_entropy", "commitment", "perplexity_1"};
   }
 
+  bool draws_random_numbers() const override { return false; }
+
   train::Loss loss(const std::vector<torch::Tensor>& tensors) override {
     const MaskOutput output = model_(tensors[0], nn::BatchInfo{.lots = tensors[1]});
     const torch::Tensor logits = output.scores.flatten(1).to(torch::kFloat) * kLogitsPerScore;

@@ -18,7 +18,7 @@ namespace kinetok::masks {
 namespace {
 
 MaskTokenizer open_for(const MaskJob& job, bool needs_decoder) {
-  const torch::Device device = nn::choose_device(job.device, 0);
+  const torch::Device device = nn::choose_device(job.device);
   at::set_num_threads(1);  // each thread takes whole batches, from their files to their tokens
   MaskTokenizer model = open_mask_tokenizer(job.model, job.weights);
   if (needs_decoder && model->options().decoder_widths.empty()) {

@@ -1,0 +1,46 @@
+#include "dist/rendezvous.h"
+
+#include <numeric>
+#include <random>
+#include <thread>
+
+#include "base/fail.h"
+
+namespace kinetok::dist {
+namespace {
+
+std::string unique_name() {
+  std::random_device random;
+  return concat(random(), "-", random(), "-", random());
+}
+
+}  // namespace
+
+// Each rank posts a name of its own. Rank 0 answers under whatever name it finds there, stale or new, until the rank
+// has confirmed the answer.
+std::string agree_on_fresh_name(c10d::Store& store, int rank, int size, std::chrono::milliseconds timeout) {
+  std::string own = unique_name();
+  if (rank != 0) {
+    store.set(concat("asks/", rank), own);
+    std::string agreed = store.get_to_str("answer/" + own);
+    store.set(concat("confirms/", agreed, "/", rank), own);
+    return agreed;
+  }
+  std::vector<int> missing(size - 1);
+  std::iota(missing.begin(), missing.end(), 1);
+  const auto deadline = std::chrono::steady_clock::now() + timeout;
+  for (;; std::this_thread::sleep_for(std::chrono::milliseconds(10))) {
+    std::erase_if(missing, [&](int other) { return store.check({concat("confirms/", own, "/", other)}); });
+    if (missing.empty()) return own;
+    if (std::chrono::steady_clock::now() > deadline) {
+      fail("rank ", missing.front(), missing.size() > 1 ? concat(" and ", missing.size() - 1, " more") : "",
+           " never came");
+    }
+    for (const int other : missing) {
+      const std::string question = concat("asks/", other);
+      if (store.check({question})) store.set("answer/" + store.get_to_str(question), own);
+    }
+  }
+}
+
+}  // namespace kinetok::dist

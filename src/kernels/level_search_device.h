@@ -1,0 +1,173 @@
+#pragma once
+
+#include <cmath>
+
+#include "kernels/level_search.h"
+
+#ifdef __CUDACC__
+#define KINETOK_DEVICE __device__ inline
+#else
+#define KINETOK_DEVICE inline
+#endif
+
+/// The level search for a GPU, as three kernels. It also compiles for the host, where tests run it on real threads.
+/// Each value has one thread that writes it between two barriers, so there are no atomics, and sums have a fixed order.
+namespace kinetok::kernels::gpu {
+
+constexpr int kBlockThreads = 128;
+constexpr int kBlockRows = 8;
+/// What a block's rows see of a level must fit in its shared memory.
+constexpr int kWidestLevel = 512;
+/// Codes pass through shared memory so many columns at a time, so that neighbouring threads read neighbouring values.
+constexpr int kTileColumns = 16;
+constexpr int kThreadsPerRow = kBlockThreads / kBlockRows;
+/// In the statistics, so many threads share the columns of one code.
+constexpr int kThreadsPerCode = 8;
+
+/// A thread's place in a launch. `Barrier` waits for all threads of the block.
+template <class Barrier>
+struct Thread {
+  int index;
+  int64_t block;
+  int64_t level;  // the grid's second axis
+  Barrier barrier;
+};
+
+struct Choice {
+  float score;
+  int32_t id;
+};
+
+struct SharedMemory {
+  float seen[kBlockRows][kWidestLevel];
+  float tile[kBlockThreads][kTileColumns + 1];  // the odd length spreads a column over all banks
+  Choice choices[kBlockRows][kBlockThreads];
+};
+
+/// The blocks of each kernel along the grid's first axis. `codes` is the most that a level has.
+constexpr int64_t blocks_for_lengths(int64_t codes) { return (codes + kBlockThreads - 1) / kBlockThreads; }
+constexpr int64_t blocks_for_search(int64_t rows) { return (rows + kBlockRows - 1) / kBlockRows; }
+constexpr int64_t blocks_for_statistics(int64_t codes) { return blocks_for_lengths(codes * kThreadsPerCode); }
+
+/// The first kernel, with a level on the grid's second axis: what each code's score starts from.
+template <class Barrier>
+KINETOK_DEVICE void find_half_lengths(const LevelSearch& search, float* half_lengths, const Thread<Barrier>& thread) {
+  const LevelShape level = search.levels[thread.level];
+  const int64_t id = thread.block * kBlockThreads + thread.index;
+  if (id >= level.codes) return;
+  const float* code = search.codes + level.first_value + id * level.width;
+  double squared = 0;
+  for (int64_t k = 0; k < level.width; ++k) squared += static_cast<double>(code[k]) * code[k];
+  half_lengths[level.first_code + id] = level.nearest != 0 ? static_cast<float>(squared / 2) : 0;
+}
+
+/// Ties go to the lowest id.
+KINETOK_DEVICE Choice better(Choice a, Choice b) {
+  return b.score < a.score || (b.score == a.score && b.id < a.id) ? b : a;
+}
+
+/// Each thread scores every kBlockThreads-th code against all rows of the block, and leaves its best in `choices`.
+template <class Barrier>
+KINETOK_DEVICE void score_codes(const LevelSearch& search, const LevelShape& level, const float* half_lengths,
+                                SharedMemory& shared, const Thread<Barrier>& thread) {
+  Choice best[kBlockRows];
+  for (Choice& choice : best) choice = {HUGE_VALF, 0};
+  for (int64_t first = 0; first < level.codes; first += kBlockThreads) {
+    const int64_t id = first + thread.index;
+    float scores[kBlockRows];
+    for (float& score : scores) score = id < level.codes ? half_lengths[level.first_code + id] : HUGE_VALF;
+    for (int from = 0; from < level.width; from += kTileColumns) {
+      const int columns = level.width - from < kTileColumns ? static_cast<int>(level.width - from) : kTileColumns;
+      for (int i = thread.index; i < kBlockThreads * columns; i += kBlockThreads) {
+        const int64_t code = first + i / columns;
+        shared.tile[i / columns][i % columns] =
+            code < level.codes ? search.codes[level.first_value + code * level.width + from + i % columns] : 0;
+      }
+      thread.barrier();
+      for (int k = 0; k < columns; ++k) {
+        const float weight = -shared.tile[thread.index][k];
+        for (int r = 0; r < kBlockRows; ++r) scores[r] = fmaf(shared.seen[r][from + k], weight, scores[r]);
+      }
+      thread.barrier();
+    }
+    for (int r = 0; r < kBlockRows; ++r) {
+      if (scores[r] < best[r].score) best[r] = {scores[r], static_cast<int32_t>(id)};
+    }
+  }
+  for (int r = 0; r < kBlockRows; ++r) shared.choices[r][thread.index] = best[r];
+}
+
+/// The second kernel: a block takes kBlockRows rows through all levels.
+template <class Barrier>
+KINETOK_DEVICE void search_rows(const LevelSearch& search, const float* half_lengths, SharedMemory& shared,
+                                const Thread<Barrier>& thread) {
+  const int r = thread.index / kThreadsPerRow;
+  const int lane = thread.index % kThreadsPerRow;
+  const int64_t row = thread.block * kBlockRows + r;
+  const bool real = row < search.rows;  // the others still score codes, and meet every barrier
+  for (int64_t index = 0; index < search.level_count; ++index) {
+    const LevelShape level = search.levels[index];
+    const float* columns = search.columns + level.first_column;
+    const int64_t gain = row * search.groups + level.group;
+    const float size = real ? search.scales[index] * search.adaptive_gains[gain] : 1;
+    for (int k = lane; k < level.width; k += kThreadsPerRow) {
+      shared.seen[r][k] = real ? search.residual[row * search.width + static_cast<int64_t>(columns[k])] / size : 0;
+      if (real) search.seen[(index * search.rows + row) * search.widest + k] = shared.seen[r][k];
+    }
+    score_codes(search, level, half_lengths, shared, thread);
+    thread.barrier();
+
+    Choice* choices = shared.choices[r];
+    for (int i = lane + kThreadsPerRow; i < kBlockThreads; i += kThreadsPerRow)
+      choices[lane] = better(choices[lane], choices[i]);
+    thread.barrier();
+    Choice chosen = choices[0];
+    for (int i = 1; i < kThreadsPerRow; ++i) chosen = better(chosen, choices[i]);
+
+    const auto own_level = static_cast<float>(index);
+    const float share = 1 / static_cast<float>(level.width * search.level_count);
+    const float* code = search.codes + level.first_value + chosen.id * level.width;
+    float squared = 0;
+    for (int k = lane; real && k < level.width; k += kThreadsPerRow) {
+      const auto column = static_cast<int64_t>(columns[k]);
+      const int64_t place = row * search.width + column;
+      const float gap = shared.seen[r][k] - code[k];
+      squared += gap * gap;
+      search.residual[place] -= size * code[k];
+      if (search.kept == nullptr || search.kept[row] > own_level) search.quantized[place] += size * code[k];
+      if (search.pulling_levels == nullptr || search.pulling_levels[column] == own_level)
+        search.pull[place] += 2 * share / size * gap;
+    }
+    shared.tile[r][lane] = squared;
+    thread.barrier();
+
+    if (real && lane == 0) {
+      for (int i = 1; i < kThreadsPerRow; ++i) squared += shared.tile[r][i];
+      search.commitment[row] += share * squared;
+      search.ids[row * search.level_count + index] = chosen.id;
+      if (search.gains != nullptr) {
+        const float moved = search.adaptive_gains[gain] * search.gains[level.first_code + chosen.id];
+        search.adaptive_gains[gain] = fminf(fmaxf(moved, 1 / search.most_gain), search.most_gain);
+      }
+    }
+    thread.barrier();
+  }
+}
+
+/// The third kernel, with a level on the grid's second axis: each code's threads pass over all rows in order.
+template <class Barrier>
+KINETOK_DEVICE void add_statistics(const LevelSearch& search, const Thread<Barrier>& thread) {
+  const LevelShape level = search.levels[thread.level];
+  const int64_t id = (thread.block * kBlockThreads + thread.index) / kThreadsPerCode;
+  const int lane = thread.index % kThreadsPerCode;
+  if (id >= level.codes) return;
+  float* sums = search.sums + level.first_value + id * level.width;
+  for (int64_t row = 0; row < search.rows; ++row) {
+    if (search.ids[row * search.level_count + thread.level] != id) continue;
+    const float* seen = search.seen + (thread.level * search.rows + row) * search.widest;
+    for (int k = lane; k < level.width; k += kThreadsPerCode) sums[k] += search.weights[row] * seen[k];
+    if (lane == 0) search.counts[level.first_code + id] += search.weights[row];
+  }
+}
+
+}  // namespace kinetok::kernels::gpu
