@@ -1,7 +1,20 @@
 cmake_minimum_required(VERSION 3.25)
 project(kinetok VERSION 0.1.0 LANGUAGES C CXX)
 
-option(KINETOK_TORCH "Build the modules that need LibTorch (training)" ON)
+set(has_torch ON)
+if(SKBUILD)
+  # A wheel has the trainer if its build can import PyTorch, which pip's isolated builds cannot.
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+  execute_process(COMMAND ${Python_EXECUTABLE} -c "import torch.utils; print(torch.utils.cmake_prefix_path, end='')"
+    OUTPUT_VARIABLE torch_packages ERROR_QUIET)
+  if(torch_packages)
+    set(KINETOK_TORCH_DIR ${torch_packages}/../.. CACHE PATH "LibTorch's folder")
+  else()
+    set(has_torch OFF)
+  endif()
+endif()
+
+option(KINETOK_TORCH "Build the modules that need LibTorch (training)" ${has_torch})
 option(KINETOK_CUDA "Use CUDA and NCCL if LibTorch has them and the CUDA toolkit is installed" ON)
 option(KINETOK_INSTALL "Add the rules for cmake --install and CPack" ${PROJECT_IS_TOP_LEVEL})
 option(KINETOK_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)

@@ -10,6 +10,7 @@
 #include <map>
 
 #include "base/fail.h"
+#include "clips/warning_log.h"
 #include "kernels/instruction_set.h"
 #include "program.h"
 #include "scene_commands.h"
@@ -59,6 +60,7 @@ int parse_and_run(int argc, char** argv, const Program& program) {
     for (const auto& [name, description] : torch_commands()) app.add_subcommand(name, description);
   }
   add_model_commands(app, program, tasks);
+  add_sample_commands(app);
   add_splat_commands(app);
 
   if (argc > 1 && argv[1][0] != '-') {
@@ -84,6 +86,22 @@ int parse_and_run(int argc, char** argv, const Program& program) {
 
 CLI::App* add_torch_command(CLI::App& app, const std::string& name) {
   return app.add_subcommand(name, torch_commands().at(name));
+}
+
+void report_jobs(std::span<const Job> jobs, bool skip_bad) {
+  int64_t failed = 0;
+  WarningLog warnings;
+  for (const Job& job : jobs) warnings.add(job.input.path, job.warnings);
+  for (const std::string& line : warnings.lines()) notes_on_stderr().warn(line);
+  for (const Job& job : jobs) {
+    if (job.error.empty()) continue;
+    if (jobs.size() == 1) fail(job.error);
+    std::cerr << concat(skip_bad ? "warning: skipped " : "error: ", job.error, "\n");
+    ++failed;
+  }
+  if (failed == std::ssize(jobs)) fail("all ", failed, " files failed");
+  if (failed > 0 && !skip_bad)
+    fail(failed, " of ", jobs.size(), " files failed, and the others are done; --skip_bad accepts that");
 }
 
 int run_program(int argc, char** argv, const Program& program) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "codec/engine.h"
+#include "jobs/batch.h"
 #include "train/task_commands.h"
 
 namespace kinetok {
@@ -29,6 +30,12 @@ CLI::App* add_torch_command(CLI::App& app, const std::string& name);
 
 /// Thrown to have `kinetok-torch` run the command.
 struct NeedsTorch {};
+
+/// Prints warnings and errors. Throws if a job failed, unless others did not and the user allows it.
+void report_jobs(std::span<const Job> jobs, bool skip_bad);
+
+/// Adds `view` and `score`.
+void add_sample_commands(CLI::App& app);
 
 /// Adds `export`, `encode`, `decode`, `eval` and `inspect`.
 void add_model_commands(CLI::App& app, const Program& program, const std::map<std::string, TaskCommands>& tasks);

@@ -2,7 +2,6 @@
 #include <iostream>
 
 #include "base/hash.h"
-#include "clips/warning_log.h"
 #include "codec/open.h"
 #include "commands.h"
 #include "jobs/decode_files.h"
@@ -101,23 +100,6 @@ struct Session {
   int threads;
 };
 
-/// Prints warnings and errors. Throws if a job failed, unless others did not and the user allows it.
-void report_jobs(std::span<const Job> jobs, bool skip_bad) {
-  int64_t failed = 0;
-  WarningLog warnings;
-  for (const Job& job : jobs) warnings.add(job.input.path, job.warnings);
-  for (const std::string& line : warnings.lines()) notes_on_stderr().warn(line);
-  for (const Job& job : jobs) {
-    if (job.error.empty()) continue;
-    if (jobs.size() == 1) fail(job.error);
-    std::cerr << concat(skip_bad ? "warning: skipped " : "error: ", job.error, "\n");
-    ++failed;
-  }
-  if (failed == std::ssize(jobs)) fail("all ", failed, " files failed");
-  if (failed > 0 && !skip_bad)
-    fail(failed, " of ", jobs.size(), " files failed, and the others are done; --skip_bad accepts that");
-}
-
 void finish(const Arguments& arguments, const Tokenizer& tokenizer, const Plan& plan, bool decoded) {
   if (plan.mirrored) write_manifest(tokenizer, plan.jobs, arguments.output, decoded);
   std::vector<Written> files;
@@ -147,11 +129,7 @@ void encode(const Arguments& arguments, const Session& session) {
   if (extension_of(plan.jobs.front().output) == ".npy")
     arguments.no_effect({"--root_rate"}, "bare tokens have no root track");
   if (arguments.encode.max_error == 0) arguments.no_effect({"--unit_mm"}, "it is the unit of --max_error");
-  if (plan.mirrored) {
-    std::vector<FoundFile*> files(plan.jobs.size());
-    std::ranges::transform(plan.jobs, files.begin(), [](Job& job) { return &job.input; });
-    apply_run_splits(arguments.model, files);
-  }
+  if (plan.mirrored) apply_run_splits(arguments.model, plan.jobs);
   EncodeOptions options = arguments.encode;
   options.force = arguments.force;
   encode_files(session.workers(), plan.jobs, options);

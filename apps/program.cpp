@@ -14,7 +14,8 @@ void become_torch_program(char** argv) {
   const fs::path sibling = own_path().parent_path() / "kinetok-torch";
   execv(sibling.c_str(), argv);
   fail(sibling, ": cannot run it: ", std::generic_category().message(errno),
-       "\nThis command needs a build with LibTorch, which scripts/run.sh makes and pip does not.");
+       "\nThis command needs a build with LibTorch, which scripts/run.sh makes, and pip with --no-build-isolation "
+       "where PyTorch is installed.");
 }
 
 }  // namespace kinetok

@@ -1,58 +1,14 @@
-// `kinetok._core`: the public C++ interface, as the package beside this file uses it. Every call that works releases
-// the GIL, and its result becomes a Python object only after that.
+// `kinetok._core`, as the package beside this file uses it. This part binds the public C++ interface.
 
-#include <nanobind/nanobind.h>
-#include <nanobind/ndarray.h>
-#include <nanobind/stl/filesystem.h>
-#include <nanobind/stl/string.h>
-#include <nanobind/stl/vector.h>
+#include "bindings.h"
 
-#include <nanobind/stl/optional.h>
 #include <mutex>
 
-#include "kinetok/codec/codec.h"
 #include "kinetok/codec/pose_stream.h"
 #include "kinetok/runtime/stream.h"
 
-namespace kinetok {
+namespace kinetok::python {
 namespace {
-
-namespace nb = nanobind;
-using Path = std::filesystem::path;
-
-template <class T>
-using Input = nb::ndarray<const T, nb::c_contig, nb::device::cpu>;
-
-template <class Work>
-auto without_gil(const Work& work) {
-  const nb::gil_scoped_release released;
-  return work();
-}
-
-template <class T>
-Array<T> copy_of(const Input<T>& input) {
-  return {{input.shape_ptr(), input.shape_ptr() + input.ndim()}, {input.data(), input.data() + input.size()}};
-}
-
-template <class T>
-nb::object to_numpy(Array<T> array) {
-  auto held = std::make_unique<Array<T>>(std::move(array));
-  const nb::capsule owner(held.get(), [](void* pointer) noexcept { delete static_cast<Array<T>*>(pointer); });
-  Array<T>& owned = *held.release();
-  const std::vector<size_t> shape(owned.shape().begin(), owned.shape().end());
-  return nb::ndarray<nb::numpy, T>(owned.data(), shape.size(), shape.data(), owner).cast();
-}
-
-/// Names of files and joints may be in any encoding.
-nb::object to_text(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), static_cast<Py_ssize_t>(text.size()), "backslashreplace"));
-}
-
-nb::list to_texts(const std::vector<std::string>& texts) {
-  nb::list list;
-  for (const std::string& text : texts) list.append(to_text(text));
-  return list;
-}
 
 /// Runs `work`, which decodes with `options`, and returns its warnings.
 template <class Work>
@@ -135,8 +91,9 @@ void bind_codec(nb::module_& module) {
     Tokens tokens = without_gil([&] { return work(&warnings); });
     return nb::make_tuple(to_numpy(std::move(tokens)), to_texts(warnings));
   };
-  nb::class_<Codec>(module, "Codec")
-      .def_static(
+  nb::class_<Codec> type(module, "Codec");
+  bind_model_parts(module, type);
+  type.def_static(
           "open",
           [](const Path& source, Weights weights, const Path& stats, double unit_mm, std::optional<bool> foot_lock) {
             return Codec::open(source, {weights, stats, unit_mm, foot_lock});
@@ -186,10 +143,11 @@ void bind_error(nb::module_& module) {
 }
 
 }  // namespace
-}  // namespace kinetok
+}  // namespace kinetok::python
 
 NB_MODULE(_core, module) {  // NOLINT(performance-unnecessary-value-param): the macro's signature
   using namespace kinetok;
+  using namespace kinetok::python;
   bind_error(module);
   bind_options(module);
   bind_codec(module);

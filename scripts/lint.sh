@@ -4,7 +4,7 @@ set -euo pipefail
 source "$(dirname "$0")/lib/toolchain.sh"
 
 conda_tool >/dev/null || die "the linters are installed with micromamba, mamba or conda, and there is none"
-conda_environment "$cache/env-lint" clang=22 clang-tools=22 ruff mypy shellcheck numpy
+conda_environment "$cache/env-lint" clang=22 clang-tools=22 ruff mypy shellcheck numpy pytorch
 export PATH=$cache/env-lint/bin:$PATH
 cd "$root"
 
@@ -13,5 +13,5 @@ sources() { find .ci apps cmake examples include python scripts src tests -type 
 { sources '*.sh' && sources run; } | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 ruff check --no-cache .
 ruff format --no-cache --check .
-mypy --cache-dir "$cache/mypy" scripts python/kinetok
+mypy --cache-dir "$cache/mypy" scripts python/kinetok examples/generate
 python scripts/tidy.py "$cache/tidy" "$build" "$@"

@@ -27,6 +27,7 @@ def prefixed(prefix: str, tensors: Tensors) -> Tensors:
 
 def with_live_codebooks(model: torch.nn.Module, spread: float) -> torch.nn.Module:
     """Initialised, with expiry off: the state in which the reference's training step is right."""
+    module: Any
     for module in model.modules():
         if hasattr(module, "embed_avg"):
             module.threshold_ema_dead_code = 0
@@ -42,7 +43,7 @@ def gradients(model: torch.nn.Module) -> Tensors:
 
 
 def codec(vqvae: ModuleType) -> Tensors:
-    model = with_live_codebooks(vqvae.TemporalVertexCodec(6, 8, 16, 3), 0.3)
+    model: Any = with_live_codebooks(vqvae.TemporalVertexCodec(6, 8, 16, 3), 0.3)
     with torch.no_grad():
         for parameter in model.parameters():
             parameter *= 2

@@ -20,12 +20,14 @@ sed '1,/^Frame Time/d' "$sample/clip.bvh" | "$work/streaming/streaming" "$sample
 if ldd "$work/streaming/streaming" | grep libtorch; then die "kinetok::runtime must not load LibTorch"; fi
 "$work/own_model/own_model" | awk '{ print } END { exit !($NF > 0.9) }' || die "the own_model example did not learn"
 
-conda_environment "$cache/env-python" python=3.12 pip numpy
-python=$cache/env-python/bin/python
-"$python" -m pip install --quiet --root-user-action ignore 'nanobind<4' scikit-build-core pytest
-# Unoptimised, and in a folder that stays, since optimising the runtime once more would take minutes.
-CMAKE_ARGS="$(printf '%s\n' "${toolchain[@]}" | grep '^-D' | xargs)" "$python" -m pip install --quiet --root-user-action ignore \
-  --no-build-isolation --no-deps --force-reinstall -Cbuild-dir="$work/python" -Ccmake.build-type=None "$root"
+# PyTorch brings a LibTorch of its own, so the package is built in an environment that has only that one.
+conda_prefix=$cache/env-python conda_extras=(python=3.12 pip numpy pytorch 'nanobind<4' scikit-build-core pytest)
+cuda=0 use_conda
+python=$conda_prefix/bin/python
+# Unoptimised, and in a folder that stays, since optimising everything once more would take minutes.
+CMAKE_ARGS="${toolchain[*]} ${KINETOK_CMAKE_ARGS:-}" CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) "$python" -m pip install --quiet \
+  --root-user-action ignore --no-build-isolation --no-deps --force-reinstall -Cbuild-dir="$work/python" \
+  -Ccmake.build-type=None "$root"
 "$python" -m pytest -q -p no:cacheprovider "$root/tests/python"
 "$python" -c 'import sys, numpy as np; np.testing.assert_array_equal(np.loadtxt(sys.argv[1]), np.load(sys.argv[2]))' \
   "$work/tokens.txt" "$sample/tokens.npy"

@@ -1,14 +1,18 @@
 """Whole clips to tokens and back."""
 
+from __future__ import annotations
+
 import os
 import warnings
-from collections.abc import Callable
-from typing import Literal
+from collections.abc import Callable, Mapping, Sequence
+from typing import Literal, NamedTuple
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Frames, Lengths, StrPath, Tokens, as_frames, as_tokens, for_each_item, padded
+from ._page import Page
 
 Weights = Literal["best", "live", "ema"]
 
@@ -32,6 +36,14 @@ def _warn(source: str, lines: list[str]) -> None:
         warnings.warn(f"{source}: {line}", stacklevel=3)
 
 
+class Skeleton(NamedTuple):
+    """A model's joints. `parents` are indices, -1 for the top; `offsets` [joints, 3] are in the clips' own unit."""
+
+    names: list[str]
+    parents: list[int]
+    offsets: Frames
+
+
 class Codec:
     """A trained tokenizer, which `load` makes. Threads may share it, and it pickles as the path that it came from.
 
@@ -47,7 +59,7 @@ class Codec:
         self._native = _core.Codec.open(existing(source), _core.Weights[weights], existing(stats), unit_mm, foot_lock)
         self._arguments = (os.path.abspath(source), weights, stats and os.path.abspath(stats), unit_mm, foot_lock)
 
-    def __reduce__(self) -> tuple[Callable[..., "Codec"], tuple[object, ...], str]:
+    def __reduce__(self) -> tuple[Callable[..., Codec], tuple[object, ...], str]:
         return Codec, self._arguments, self.hash
 
     def __setstate__(self, pickled_hash: str) -> None:
@@ -86,6 +98,38 @@ class Codec:
     def latency_frames(self) -> int:
         """How many frames must follow one before it can leave a stream's decoder."""
         return self._native.model.latency_frames
+
+    @property
+    def skeleton(self) -> Skeleton | None:
+        """The joints, in the order of `decode(positions=True)` or of SMPL's poses. None if the clips have none."""
+        names, parents, offsets = self._native.skeleton()
+        return Skeleton(names, parents, offsets) if names else None
+
+    def code_vectors(self, level: int) -> Frames:
+        """What each code of a level adds to the latent, [codes, width]. With `code_gains`, earlier codes scale that."""
+        return self._native.code_vectors(level)
+
+    def latents(self, tokens: ArrayLike) -> Frames:
+        """Tokens [steps, levels], or a batch of them, to what the decoder takes: [steps, width]."""
+        ids = as_tokens(tokens)
+        latents = self._native.latents(ids.reshape(-1, ids.shape[2]) if ids.ndim == 3 else ids)
+        return latents.reshape(*ids.shape[:-1], -1)
+
+    def feature_frames(self, clip: StrPath) -> Frames:
+        """A clip's file as the network's input before normalising, [frames, features], for `kinetok.torch`."""
+        frames, lines = self._native.feature_frames(existing(clip))
+        _warn(os.fspath(clip), lines)
+        return frames
+
+    def view(self, tokens: ArrayLike | Sequence[ArrayLike] | Mapping[str, ArrayLike]) -> Page:
+        """A page that plays one clip's tokens, or a batch, a list or a dict of them with names, as `kinetok view`."""
+        if not isinstance(tokens, Mapping):
+            items = tokens if isinstance(tokens, Sequence) else list(np.asarray(tokens))
+            clips = items if len(items) > 0 and np.ndim(items[0]) == 2 else [tokens]
+            tokens = {f"clip {index}": clip for index, clip in enumerate(clips)}
+        text, lines = self._native.view(list(map(str, tokens)), [as_tokens(clip) for clip in tokens.values()])
+        _warn("the tokens", lines)
+        return Page(text, len(tokens))
 
     def encode(
         self, clip: ArrayLike | StrPath, *, levels: int = 0, beam: int = 1, normalized: bool = False, key: str = ""
@@ -174,6 +218,15 @@ class Codec:
         if root_rate is not None:
             options.root_rate = root_rate
         _warn(os.fspath(clip), self._native.encode_file(existing(clip), output, options))
+
+    def encode_folder(self, clips: StrPath, output: StrPath, *, levels: int = 0, beam: int = 1) -> None:
+        """Write each clip of a folder as `.npy` tokens, with the manifest that `kinetok.torch.TokenDataset` reads."""
+        options = _encode_options(levels, beam, False)
+        lines, errors = self._native.encode_folder(self._arguments[0], existing(clips), output, options)
+        for line in lines:
+            warnings.warn(line, stacklevel=2)
+        if errors:
+            raise _core.Error("\n".join([*errors, "any other clips are done"]))
 
     def decode_file(
         self,

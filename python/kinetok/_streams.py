@@ -1,5 +1,7 @@
 """Frames to tokens and back, as they arrive."""
 
+from __future__ import annotations
+
 import math
 
 from numpy.typing import ArrayLike

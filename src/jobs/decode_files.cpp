@@ -22,17 +22,6 @@ Tokens read_token_array(std::string_view bytes) {
   return tokens;
 }
 
-/// Reads `.ktk`, or bare tokens from `.npy`. Errors leave the file's name to the caller.
-Parcel read_parcel(const Tokenizer& tokenizer, const fs::path& path, const DecodeOptions& options) {
-  const MappedFile file(path);
-  if (extension_of(path) == ".npy") return unpack(tokenizer, read_token_array(file.bytes()), options);
-  Parcel parcel{{tokenizer.accept(parse_ktk(file.bytes()))}};
-  if (options.flat || options.levels > 0)
-    parcel.warnings.push_back(
-        {Warning::Kind::kTokens, "--flat and --levels are for .npy files, and have no effect on it"});
-  return parcel;
-}
-
 /// 0 if it is no batch, or cannot be read; whoever decodes it says why.
 int64_t batch_items(const fs::path& path, bool flat) {
   try {
@@ -55,6 +44,16 @@ Written written_for(const fs::path& output, const Clip& clip, const Encoded& enc
 }
 
 }  // namespace
+
+Parcel read_parcel(const Tokenizer& tokenizer, const fs::path& path, const DecodeOptions& options) {
+  const MappedFile file(path);
+  if (extension_of(path) == ".npy") return unpack(tokenizer, read_token_array(file.bytes()), options);
+  Parcel parcel{{tokenizer.accept(parse_ktk(file.bytes()))}};
+  if (options.flat || options.levels > 0)
+    parcel.warnings.push_back(
+        {Warning::Kind::kTokens, "--flat and --levels are for .npy files, and have no effect on it"});
+  return parcel;
+}
 
 ClipWriter::ClipWriter(const Tokenizer& tokenizer, const DecodeOptions& options, std::span<const Job> jobs)
     : restorer_(tokenizer, options),

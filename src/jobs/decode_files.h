@@ -5,6 +5,9 @@
 
 namespace kinetok {
 
+/// Reads `.ktk`, or bare tokens from `.npy`. Errors leave the file's name to the caller.
+Parcel read_parcel(const Tokenizer& tokenizer, const fs::path& path, const DecodeOptions& options);
+
 /// Writes decoded parcels in the format that each output's extension names. It keeps references to its arguments.
 class ClipWriter {
  public:

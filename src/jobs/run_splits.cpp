@@ -45,6 +45,12 @@ void apply_run_splits(const fs::path& model, std::span<FoundFile* const> files) 
   }
 }
 
+void apply_run_splits(const fs::path& model, std::span<Job> jobs) {
+  std::vector<FoundFile*> files(jobs.size());
+  std::ranges::transform(jobs, files.begin(), [](Job& job) { return &job.input; });
+  apply_run_splits(model, files);
+}
+
 void keep_split(const fs::path& model, const std::string& split, std::vector<FoundFile>& files) {
   std::vector<FoundFile*> all(files.size());
   std::ranges::transform(files, all.begin(), [](FoundFile& file) { return &file; });

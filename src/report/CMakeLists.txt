@@ -1,5 +1,5 @@
 # The report's page is one file, with its style and scripts inside.
-set(scripts dom.js chart.js clip.js stage.js token_grid.js player.js masks.js sections.js)
+set(scripts dom.js chart.js clip.js stage.js token_grid.js player.js clip_grid.js masks.js sections.js)
 foreach(name ${scripts})
   file(READ web/${name} text)
   string(APPEND script "${text}\n")
@@ -14,6 +14,8 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts} web/pa
 kinetok_module(report
   SOURCES
     clip_page.cpp curves.cpp drawing.cpp evaluate.cpp inspect.cpp page.cpp playback.cpp
-    simplify.cpp table.cpp
+    frechet.cpp samples.cpp score.cpp simplify.cpp table.cpp view.cpp
   USES base formats clips runtime bitstream importers codec jobs)
+target_include_directories(kinetok_report SYSTEM PRIVATE ${KINETOK_EIGEN_DIR})
+set_source_files_properties(frechet.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kinetok_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -2,6 +2,7 @@
 
 #include "clips/features/axis_angle_features.h"
 #include "motion/clip_form.h"
+#include "motion/humanml.h"
 #include "report/page.h"
 #include "report/simplify.h"
 
@@ -91,14 +92,46 @@ Drawing draw(const MeshLayout& layout, const Clip& /*original*/, std::optional<d
                        {mesh.vertices, std::ssize(layout.mean) / 3, 3, unit_mm ? unit_mm : layout.unit_mm});
 }
 
-Drawing draw(const ArrayLayout& layout, const Clip& /*original*/, std::optional<double> unit_mm) {
+Json skeleton_layout(const humanml::Rig& rig, int up_axis) {
+  Json layout{{"kind", "skeleton"}, {"unit", "mm"}, {"of", rig.size()}, {"up", up_axis}, {"root", 0}};
+  for (int joint = 0; joint < std::ssize(rig); ++joint) {
+    layout["names"].push_back(rig[joint].name);
+    if (joint > 0) layout["edges"].push_back({rig[joint].parent, joint});
+  }
+  return layout;
+}
+
+/// The joints that HumanML3D's or KIT's features stand for.
+Drawing draw_humanml(const ArrayLayout& layout, double unit_mm) {
+  const int64_t joints = layout.humanml_joints();
+  return {skeleton_layout(humanml::rig(joints), 1), [=](const Clip& clip, std::span<const int64_t> frames) {
+            const int64_t length = clip.values.shape()[layout.batch_size(clip.values.shape()) > 0 ? 1 : 0];
+            Array<float> points({std::ssize(frames), joints, 3});
+            Array<float> positions;
+            for (int64_t i = 0, item = -1; i < points.rows(); ++i) {
+              if (std::exchange(item, frames[i] / length) != frames[i] / length) {
+                const int64_t size = length * layout.width();
+                positions = humanml::joints_of(clip.values.values().subspan(item * size, size), joints);
+              }
+              std::ranges::transform(positions.row(frames[i] % length), points.row(i).begin(),
+                                     [&](float value) { return static_cast<float>(value * unit_mm); });
+            }
+            return points;
+          }};
+}
+
+Drawing draw(const ArrayLayout& layout, const Clip& original, std::optional<double> unit_mm) {
+  if (layout.humanml) return draw_humanml(layout, unit_mm.value_or(layout.unit_mm.value_or(1)));
   const Shape& shape = layout.frame_shape;
   PointChoice choice{.total = shape[0], .width = shape.size() == 2 ? shape[1] : 1, .angle = layout.wrapped_channel};
   if (shape.size() == 2) choice.unit_mm = unit_mm ? unit_mm : layout.unit_mm;
   const int64_t count = std::min(choice.total, kMostDrawnPoints);
   for (int64_t i = 0; i < count; ++i) choice.chosen.push_back(i * choice.total / count);
   if (choice.width == 1) return point_drawing({{"kind", "curves"}}, "channel", choice);
-  return point_drawing({{"kind", "points"}}, "point", choice);
+  const std::optional<humanml::Stance> stance = humanml::stance_of(original.values);
+  if (!stance) return point_drawing({{"kind", "points"}}, "point", choice);
+  choice.unit_mm = choice.unit_mm.value_or(stance->unit_mm);
+  return {skeleton_layout(humanml::rig(choice.total), stance->up_axis), point_drawing({}, "joint", choice).points};
 }
 
 }  // namespace

@@ -37,11 +37,15 @@ void check_report_name(const fs::path& output) {
 }
 
 void write_report(const fs::path& output, const fs::path& model, Json contents) {
-  constexpr std::string_view kPlace = "{{contents}}";
   contents["model"] = page_name(model.string());
   if (const fs::path metrics = metrics_of(model); !metrics.empty()) contents["training"] = training_curves(metrics);
+  write_file(output, page_text(contents));
+}
+
+std::string page_text(const Json& contents) {
+  constexpr std::string_view kPlace = "{{contents}}";
   const size_t place = kPageText.find(kPlace);
-  write_file(output, concat(kPageText.substr(0, place), embeddable(contents), kPageText.substr(place + kPlace.size())));
+  return concat(kPageText.substr(0, place), embeddable(contents), kPageText.substr(place + kPlace.size()));
 }
 
 std::string page_name(std::string_view name) {

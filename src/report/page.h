@@ -18,7 +18,11 @@ void check_report_name(const fs::path& output);
 ///     curve    error against bit/s, as `evaluate` gives it
 ///     usage    each level's use of its codes, and how many `tokens` each had
 ///     figures  the text that `eval` prints
+///     grid     clips with no original, from `ClipGrid`
 void write_report(const fs::path& output, const fs::path& model, Json contents);
+
+/// The page of those fields, with `model` as its title.
+std::string page_text(const Json& contents);
 
 /// A user's name for something, cut to a length that keeps the page's size bounded.
 std::string page_name(std::string_view name);

@@ -28,3 +28,11 @@ def poses(released):
 @pytest.fixture
 def frames(released):
     return np.load(released / "array/clip.npy")
+
+
+@pytest.fixture(scope="session")
+def waves():
+    """Arrays whose channels have different units. The last one never changes."""
+    random = np.random.default_rng(0)
+    phases = np.arange(400)[:, None] * random.uniform(0.05, 0.3, (6, 1, 7)) + random.uniform(0, 6, (6, 1, 7))
+    return list((np.sin(phases) * [1, 2, 30, 1, 0.1, 5, 0] + 3).astype(np.float32))

@@ -164,3 +164,26 @@ def test_foot_locking_needs_a_skeleton(released):
     assert kinetok.load(released / "skeleton/model.safetensors", foot_lock=True).stride == 4
     with pytest.raises(kinetok.Error, match="needs a skeleton"):
         kinetok.load(released / "array/model.safetensors", foot_lock=True)
+
+
+def test_the_skeleton_is_that_of_the_positions(skeleton, released):
+    names, parents, offsets = skeleton.skeleton
+    joints = skeleton.decode(np.load(released / "skeleton/tokens.npy"), positions=True)
+    assert (names[0], parents[0], len(names)) == ("Hips", -1, joints.shape[1])
+    lengths = np.linalg.norm(joints[5, 1:] - joints[5, parents[1:]], axis=1)
+    np.testing.assert_allclose(lengths, np.linalg.norm(offsets[1:], axis=1), atol=1e-3)
+
+
+def test_the_first_level_gives_its_code_vectors_as_latents(skeleton):
+    ids = np.arange(skeleton.codes[0])[:, None]
+    np.testing.assert_array_equal(skeleton.latents(ids), skeleton.code_vectors(0))
+    with pytest.raises(kinetok.Error, match="expected a level from 0"):
+        skeleton.code_vectors(-1)
+
+
+def test_a_page_plays_one_clip_or_many(skeleton, released):
+    tokens = np.load(released / "skeleton/tokens.npy")
+    for given, count in [(tokens, 1), (tokens.tolist(), 1), (np.stack([tokens] * 3), 3), ([tokens, tokens[:2]], 2)]:
+        assert skeleton.view(given).html.count('"original":') == count
+    shown = skeleton.view({'"></iframe><b>': tokens})._repr_html_()
+    assert shown.count("<") == 2 and shown.endswith('"></iframe>')

@@ -78,6 +78,18 @@ TEST_F(Browser, PlaysArraysAsPointsOrAsCurves) {
   }
 }
 
+TEST_F(Browser, PlaysAGridOfClipsOfEveryKind) {
+  write_sheet(4, 6);
+  write_array(random_array({20, 9}, 1));
+  write_walks(2, 30);
+  ASSERT_EQ(run({"view", clips, "-o", report}).status, 0);
+  const Json seen = drive();
+  EXPECT_EQ(seen["canvases"], 4);
+  EXPECT_EQ(seen["scrubs"], true);
+  EXPECT_EQ(seen["clock"], "0.50 s");
+  EXPECT_THAT(seen["text"].get<std::string>(), HasSubstr("<b onclick"));
+}
+
 TEST_F(Browser, PlaysLiftedPoses) {
   lift::LiftedView view{random_array({9, 4, 2}, 1), random_array({9, 5, 3}, 2)};
   view.lifted = view.truth;

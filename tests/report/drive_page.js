@@ -17,6 +17,12 @@ function drivePlayer(stage) {
     act();
     return stage.toDataURL() !== before;
   };
+  if (document.querySelector(".tiles")) {
+    set("frame", "value", 0);
+    seen.scrubs = changes(() => set("frame", "value", 0.5));
+    seen.clock = textOf("clock");
+    return;
+  }
   const meanError = () => Number(textOf("summary").split(": ")[1].split(" ")[0].replaceAll(",", ""));
   set("frame", "value", 0);
   seen.paused = textOf("play") === "Play";

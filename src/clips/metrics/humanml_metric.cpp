@@ -1,30 +1,12 @@
 #include <algorithm>
 
 #include "clips/metrics/metric.h"
+#include "motion/humanml.h"
 
 namespace kinetok {
 namespace {
 
-/// Follows the root through a clip. A frame opens with half the turn to the next frame, the move to it along x and z
-/// in that frame's heading, and the root's height. Then comes each other joint's place relative to the ground under
-/// the root, in this frame's heading.
-class RootFollower {
- public:
-  static Vec3 local(const float* frame, int64_t joint) {
-    return joint == 0 ? Vec3{{0, frame[3], 0}} : Vec3::from(frame + 1 + 3 * joint);
-  }
-  Vec3 world(const float* frame, int64_t joint) const { return place_.apply(local(frame, joint)); }
-
-  void advance(const float* frame) {
-    half_turn_ += frame[0];
-    place_.rotation = Quat::about(1, -2 * half_turn_);
-    place_.translation = place_.apply({{frame[1], 0, frame[2]}});
-  }
-
- private:
-  double half_turn_ = 0;
-  Transform place_;
-};
+using humanml::RootFollower;
 
 Errors joint_errors(const ArrayLayout& layout, std::span<const float> a, std::span<const float> b) {
   const double unit = layout.unit_mm.value_or(1);

@@ -41,8 +41,9 @@ function trainingCards(charts) {
   });
 }
 
-function showReport({ model, facts = [], notes = [], gallery, masks, curve, usage, training, figures }) {
+function showReport({ model, facts = [], notes = [], gallery, masks, curve, usage, training, figures, grid }) {
   const main = document.querySelector("main");
+  if (grid) return showGrid(main, grid, notes);
   const section = (title, ...children) => main.append(element("section", {}, element("h2", {}, title), ...children));
   document.title = `kinetok report: ${model}`;
   main.replaceChildren(element("h1", {}, "kinetok report", element("span", {}, model)), ...notes.map(note),

@@ -1,8 +1,8 @@
-// Draws one frame of a clip and of its reconstruction: in 3D, with a camera that follows the original, or as curves.
+// Draws one frame of a clip, and of its reconstruction if it has one: in 3D, with a camera that follows the original, or as curves.
 
 class Stage {
   constructor(redraw) {
-    this.canvas = element("canvas", { className: "stage", tabIndex: 0, ariaLabel: "Original and reconstruction" });
+    this.canvas = element("canvas", { className: "stage", tabIndex: 0, ariaLabel: "The clip" });
     const reset = () => Object.assign(this, { yaw: 0.6, pitch: 0.25, zoom: 1 });
     const turn = (right, down) => {
       this.yaw += right;
@@ -35,17 +35,18 @@ class Stage {
     const frames = clip.original.map(frame => (body ? body.map(p => frame[p]) : frame).map(this.upright));
     const heights = frames.flatMap(frame => frame.map(point => point[1]));
     const middles = frames.map(middle);
-    this.floor = smallest(heights);
+    this.floor = clip.ground ?? smallest(heights);
     this.targets = middles.map((_, t) => middle(middles.slice(Math.max(0, t - 8), t + 9)));
     const radii = frames.map((frame, t) => largest(frame.map(point => Math.hypot(...minus(point, this.targets[t])))));
     this.radius = Math.min(largest(radii), 1.15 * mean(radii)) || 1;
-    this.fullError = 3 * mean(clip.errors.map(mean)) || 1;
+    this.fullError = (clip.errors && 3 * mean(clip.errors.map(mean))) || 1;
+    this.body = frames;
   }
 
   draw(t) {
     const { pen, width, height } = surface(this.canvas);
     if (this.clip.kind === "curves") return this.drawCurves(pen, width, height, t);
-    const both = [["original", this.clip.original[t]], ["decoded", this.clip.decoded[t]]];
+    const both = ["original", "decoded"].filter(role => this.clip[role]).map(role => [role, this.clip[role][t]]);
     const panes = this.apart ? both.map(one => [one]) : [both];
     const paneWidth = width / panes.length;
     panes.forEach((figures, i) => {
@@ -55,14 +56,16 @@ class Stage {
       pen.rect(i * paneWidth, 0, paneWidth, height);
       pen.clip();
       if (this.clip.kind === "skeleton") this.drawFloor(pen, project, t);
+      if (this.clip.kind === "skeleton" && !this.clip.decoded) this.drawTracks(pen, project, t);
       for (const [role, points] of figures) {
         const places = points.map(point => project(this.upright(point)));
-        if (this.clip.kind !== "mesh") this.drawPoints(pen, places, COLORS[role], role === "original" && !this.apart);
+        const beneath = role === "original" && figures.length > 1;
+        if (this.clip.kind !== "mesh") this.drawPoints(pen, places, COLORS[role], beneath);
         else this.drawMesh(pen, places, role === "decoded" ? this.clip.errors[t] : undefined);
       }
       pen.restore();
     });
-    if (this.clip.kind === "mesh") {
+    if (this.clip.kind === "mesh" && this.clip.errors) {
       label(pen, `grey is no error; full orange is ${numberText(this.fullError)} ${this.clip.unit} or more`, width - 4,
         height - 10, "right");
     }
@@ -88,6 +91,24 @@ class Stage {
     for (let i = -5; i <= 5; ++i) {
       stroke(pen, [at(i, -5), at(i, 5)], COLORS.grid);
       stroke(pen, [at(-5, i), at(5, i)], COLORS.grid);
+    }
+  }
+
+  // The shadow, and the marks of what touched the ground lately: a dot for a planted foot, and a streak for a sliding one.
+  drawTracks(pen, project, t) {
+    const [touchMm, seconds] = [25, 2];
+    const below = ([x, , z]) => project([x, this.floor, z]);
+    const pose = this.clip.original[t].map(this.upright);
+    for (const edge of this.clip.edges) stroke(pen, edge.map(p => below(pose[p])), "#d5d9e0", 4);
+    for (let then = Math.max(1, t - Math.round(seconds / this.clip.period)); then <= t; ++then) {
+      const moves = this.body[then].map((point, p) => [this.body[then - 1][p], point])
+        .filter(move => move.every(point => point[1] < this.floor + touchMm));
+      // A swinging foot skims the ground too, so only the slowest point leaves a mark.
+      const length = ([a, b]) => Math.hypot(a[0] - b[0], a[2] - b[2]);
+      for (const move of moves.sort((a, b) => length(a) - length(b)).slice(0, 1)) {
+        stroke(pen, move.map(below), COLORS.decoded, 4);
+        dot(pen, below(move[1]), 2, COLORS.decoded);
+      }
     }
   }
 
@@ -122,7 +143,7 @@ class Stage {
     const band = height / channels.length;
     const x = frame => 90 + frame / Math.max(1, original.length - 1) * (width - 96);
     channels.forEach(({ name, index }, row) => {
-      const lines = [original, decoded].map(frames => frames.map(frame => frame[index][0]));
+      const lines = [original, decoded].filter(Boolean).map(frames => frames.map(frame => frame[index][0]));
       const [low, high] = [smallest(lines.flat()), largest(lines.flat())];
       const y = value => (row + 0.9 - 0.8 * (value - low) / (high - low || 1)) * band;
       stroke(pen, [[0, (row + 1) * band], [width, (row + 1) * band]], COLORS.grid);

@@ -1,0 +1,26 @@
+"""A page that plays clips."""
+
+from __future__ import annotations
+
+import html
+from pathlib import Path
+
+from ._arrays import StrPath
+
+
+class Page:
+    """What `Codec.view` gives. A notebook shows it, and `save` writes it for a browser."""
+
+    def __init__(self, text: str, clips: int) -> None:
+        self.html, self._clips = text, clips
+
+    def save(self, path: StrPath) -> None:
+        """Write the page as one file, which needs no network."""
+        Path(path).write_text(self.html, "utf-8")
+
+    def __repr__(self) -> str:
+        return f"<kinetok.Page of {self._clips} clips; save('clips.html') writes it>"
+
+    def _repr_html_(self) -> str:
+        style = f"width: 100%; height: {480 if self._clips <= 3 else 800}px; border: 0"
+        return f'<iframe sandbox="allow-scripts" style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'

@@ -1,0 +1,129 @@
+"""Training, by the `kinetok-torch` program."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections.abc import Iterable, Mapping
+from importlib.metadata import files
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _core
+from ._arrays import Frames, StrPath, as_frames
+from ._codec import Codec, existing, load
+
+_PROGRAM = "kinetok-torch"
+_HUMANML_FRAMES = ((263,), (251,))
+
+
+def _find_trainer() -> str:
+    own = [str(file.locate()) for file in files("kinetok") or [] if file.name == _PROGRAM]
+    if trainer := next(filter(os.path.exists, own), None) or shutil.which(_PROGRAM):
+        return trainer
+    raise _core.Error(
+        "this kinetok was installed without PyTorch, and cannot train. In its checkout, run\n"
+        "  pip install torch nanobind scikit-build-core && pip install --no-build-isolation ."
+    )
+
+
+def _flag(key: str, value: object) -> str:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, str | os.PathLike):
+        return f"--{key}={os.fspath(value)}"
+    if isinstance(value, list | tuple):
+        return f"--{key}={','.join(map(str, value))}"
+    return f"--{key}={json.dumps(dict(value) if isinstance(value, Mapping) else value)}"
+
+
+def _checked(clips: Iterable[ArrayLike], name: str) -> list[Frames]:
+    arrays = [as_frames(clip) for clip in clips]
+    if not arrays:
+        raise _core.Error(f"expected at least one array in {name}")
+    for index, array in enumerate(arrays):
+        if array.ndim < 2 or array.shape[1:] != arrays[0].shape[1:]:
+            expected = ", ".join(["frames", *map(str, arrays[0].shape[1:] or ["channels"])])
+            raise _core.Error(f"{name}[{index}]: expected shape [{expected}], found {list(array.shape)}")
+    return arrays
+
+
+def _store(arrays: list[Frames], run: Path, name: str) -> Path:
+    """Write the arrays into a folder that is named by their contents, so that other arrays never replace them."""
+    digest = hashlib.sha256()
+    for array in arrays:
+        digest.update(repr(array.shape).encode())
+        digest.update(array.data)
+    folder = run / f"{name}-{digest.hexdigest()[:12]}"
+    # The folder's name tells the trainer that these features stand for joints.
+    inner = "new_joint_vecs" if arrays[0].shape[1:] in _HUMANML_FRAMES else ""
+    if not folder.exists():
+        unfinished = folder.with_name(f".{folder.name}")
+        (unfinished / inner).mkdir(parents=True, exist_ok=True)
+        for index, array in enumerate(arrays):
+            np.save(unfinished / inner / f"{index:06}.npy", array)
+        unfinished.rename(folder)
+    return folder
+
+
+def _run(command: list[str], progress: bool) -> None:
+    errors: list[str] = []
+    interrupted = False
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="backslashreplace"
+    ) as process:
+        assert process.stdout is not None
+        while True:
+            try:
+                if not (line := process.stdout.readline()):
+                    break
+                if errors or line.startswith("error: "):
+                    errors.append(line.removeprefix("error: "))
+                elif progress or interrupted or "warning: " in line:
+                    print(line, end="", file=sys.stderr, flush=True)
+            except KeyboardInterrupt:
+                # The first asks it to save and stop. A second one does not wait.
+                process.send_signal(signal.SIGKILL if interrupted else signal.SIGINT)
+                interrupted = True
+    if interrupted:
+        raise KeyboardInterrupt("training has stopped; the same call resumes it")
+    if process.returncode != 0:
+        raise _core.Error("".join(errors).strip() or f"the trainer ended with status {process.returncode}")
+
+
+def train(
+    data: StrPath | Iterable[ArrayLike],
+    out_dir: StrPath,
+    *,
+    config: StrPath | None = None,
+    val: StrPath | Iterable[ArrayLike] | None = None,
+    resume: bool = True,
+    progress: bool = True,
+    **keys: object,
+) -> Codec:
+    """Train a tokenizer in the run folder `out_dir`, and return its best checkpoint.
+
+    `data` is a folder of clips, or arrays of shape [frames, ...], which are copied into the run folder. `val` is the
+    same for validation; without it, some of `data` is held out. `config` is a preset such as "motion_lm" or a JSON
+    file, and `keys` are those of `kinetok train --help`, such as `total_iter=2000`, `fps=50` or `nproc=2`.
+
+    Ctrl-C saves a checkpoint and raises KeyboardInterrupt. The same call then resumes, unless `resume` is false.
+    """
+    command = [_find_trainer(), "train", _flag("out_dir", out_dir), *(["--resume"] if resume else [])]
+    for key, name, clips in (("data_root", "data", data), ("val_root", "val", val)):
+        if isinstance(clips, str | os.PathLike):
+            keys[key] = existing(clips)
+        elif clips is not None:
+            keys[key] = _store(_checked(clips, name), Path(out_dir), name)
+    _run(
+        command + [_flag(key, value) for key, value in {"config": config, **keys}.items() if value is not None],
+        progress,
+    )
+    return load(out_dir)

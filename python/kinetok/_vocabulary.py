@@ -1,0 +1,162 @@
+"""A grid of tokens as the one stream of ids that a language model reads and writes."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import Literal, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from ._arrays import Tokens, as_tokens
+from ._codec import Codec
+from ._core import Error
+
+Ids: TypeAlias = NDArray[np.int64]
+_MISSING = -1
+
+
+class Vocabulary:
+    """Maps tokens [steps, levels] to ids in [offset, offset + size), and back.
+
+    Each level has a range of ids of its own. The ids `start`, `end` and `pad` follow the last range.
+
+    `codec` is a Codec, or each level's number of codes. `levels` keeps the first so many (0: all). `offset` is the size
+    of the vocabulary that these ids are added to. With `layout="steps"`, a step's levels follow each other. With
+    "delayed", level `i` comes `i` steps late, as in MusicGen, and `pad` fills the gaps at both ends.
+    """
+
+    def __init__(
+        self,
+        codec: Codec | Sequence[int],
+        *,
+        levels: int = 0,
+        offset: int = 0,
+        layout: Literal["steps", "delayed"] = "steps",
+    ) -> None:
+        codes = list(codec.codes if isinstance(codec, Codec) else codec)
+        if not 0 <= levels <= len(codes) or min(codes, default=0) < 1:
+            raise Error(f"asked for {levels} levels; the model has {len(codes)}, with {codes} codes")
+        if layout not in ("steps", "delayed") or offset < 0:
+            raise Error(f"expected the layout 'steps' or 'delayed' and an offset from 0, found {layout!r} and {offset}")
+        self.codes = codes[: levels or None]
+        self.levels, self.offset, self.layout = len(self.codes), offset, layout
+        bounds = list(accumulate(self.codes, initial=offset))
+        self.ranges = [range(first, end) for first, end in pairwise(bounds)]
+        self.start, self.end, self.pad = range(bounds[-1], bounds[-1] + 3)
+        self.size = self.pad + 1 - offset
+        self._firsts = np.array(bounds[:-1])
+        self._delays = np.arange(self.levels) * (layout == "delayed")
+
+    def __len__(self) -> int:
+        return self.size
+
+    def __repr__(self) -> str:
+        return f"<kinetok.Vocabulary: ids {self.offset} to {self.pad}, {self.levels} in a step, layout {self.layout!r}>"
+
+    def strings(self, prefix: str = "motion") -> list[str]:
+        """A string for each id, in order, for a Hugging Face tokenizer's `add_tokens`."""
+        own = [f"<{prefix}_{level}_{code}>" for level, count in enumerate(self.codes) for code in range(count)]
+        return own + [f"<{prefix}_{name}>" for name in ("start", "end", "pad")]
+
+    def flatten(self, tokens: ArrayLike, *, markers: bool = False) -> Ids:
+        """The first `levels` columns of one clip's tokens as ids. With `markers`, between `start` and `end`."""
+        grid = as_tokens(tokens)
+        if grid.ndim != 2 or len(grid) == 0 or grid.shape[1] < self.levels:
+            raise Error(f"expected tokens of shape [steps, {self.levels} or more], found {list(grid.shape)}")
+        grid = grid[:, : self.levels]
+        for step, level in np.argwhere((grid < 0) | (grid >= self.codes))[:1]:
+            expected = f"a token from 0 to {self.codes[level] - 1}"
+            raise Error(f"step {step}, level {level}: expected {expected}, found {grid[step, level]}")
+        rows = np.full((len(grid) + self._delays[-1], self.levels), self.pad, np.int64)
+        rows[self._places(len(grid))] = grid + self._firsts
+        return np.concatenate([[self.start], rows.ravel(), [self.end]]) if markers else rows.ravel()
+
+    def unflatten(self, ids: ArrayLike, *, strict: bool = False) -> Tokens:
+        """One clip's ids as tokens [steps, levels]. They may open with `start`, and stop at the first `end`.
+
+        Malformed ids are repaired with a warning, or refused if `strict`. Ids of no level are dropped. A level that
+        does not rise opens the next step. A missing token repeats that of the step before (for the first steps, after),
+        and steps are dropped from the end until one is whole.
+        """
+        stream = as_tokens(ids).astype(np.int64)
+        if stream.ndim != 1:
+            raise Error(f"expected the ids of one clip, along one axis, found shape {list(stream.shape)}")
+        body = stream[: min([*np.flatnonzero(stream == self.end), len(stream)])]
+        opened = int(len(body) > 0 and body[0] == self.start)
+        body = body[opened : 1 + max(np.flatnonzero(body != self.pad), default=-1)]
+        rows = self._rows(body)
+        grid = rows[self._places(max(len(rows) - self._delays[-1], 0))]
+        grid = grid[: 1 + max(np.flatnonzero((grid != _MISSING).all(1)), default=-1)]
+        if len(grid) == 0:
+            raise Error(f"expected at least one whole step of {self.levels} tokens among the {len(stream)} ids")
+        known = grid != _MISSING
+        nearest = np.maximum.accumulate(np.where(known, np.arange(len(grid))[:, None], known.argmax(0)))
+        tokens: Tokens = np.take_along_axis(grid, nearest, 0).astype(np.int32)
+
+        expected = self.flatten(tokens)
+        if not np.array_equal(body, expected):
+            shared = min(len(body), len(expected))
+            place = opened + min([*np.flatnonzero(body[:shared] != expected[:shared]), shared])
+            if strict:
+                raise Error(f"the ids are malformed from position {place} on")
+            dropped, filled = np.count_nonzero(body != self.pad) - known.sum(), (~known).sum()
+            warnings.warn(
+                f"repaired ids that are malformed from position {place} on: {dropped} dropped, {filled} filled in",
+                stacklevel=2,
+            )
+        return tokens
+
+    def allowed(self, position: int) -> Ids:
+        """The ids that some clip has at `position`, counted from the first id after `start`."""
+        if position < 0:
+            raise Error(f"expected a position from 0, found {position}")
+        row, level = divmod(position, self.levels)
+        delay = self._delays[level]
+        ids = [self.pad] if row < delay else list(self.ranges[level])
+        if level == 0 and row > self._delays[-1]:
+            ids.append(self.end)
+        if row > delay and delay < self._delays[-1]:
+            ids.append(self.pad)
+        return np.array(ids)
+
+    def allowed_after(self, ids: ArrayLike) -> Ids:
+        """The ids that may follow `ids`, of which those up to the last `start` are a prompt.
+
+        Whatever is sampled from these is well formed once it reaches `end`. After that, only `pad` is allowed.
+        """
+        stream = as_tokens(ids).ravel()
+        stream = stream[1 + max(np.flatnonzero(stream == self.start), default=-1) :]
+        if self.end in stream:
+            return np.array([self.pad])
+        choices = self.allowed(len(stream))
+        if self._delays[-1] == 0:
+            return choices
+        row, level = divmod(len(stream), self.levels)
+        steps = min([*np.flatnonzero(stream[:: self.levels] == self.pad), row + 1])
+        if level == 0 and steps > row:
+            return np.setdiff1d(choices, [self.end])
+        if level == 0 and row == steps + self._delays[-1]:
+            return np.array([self.end])
+        return np.array(self.ranges[level] if 0 <= row - level < steps else [self.pad])
+
+    def _places(self, steps: int) -> tuple[Ids, Ids]:
+        """The row and the column of each token."""
+        return np.arange(steps)[:, None] + self._delays, np.arange(self.levels)
+
+    def _rows(self, ids: Ids) -> Ids:
+        rows: list[list[int]] = []
+        column = self.levels
+        for value, level in zip(ids, np.searchsorted(self._firsts, ids, "right") - 1, strict=True):
+            is_gap = value == self.pad and self._delays[-1] > 0
+            if not is_gap and not self.offset <= value < self.start:
+                continue
+            if is_gap:
+                level = column % self.levels
+            if level < column:
+                rows.append([_MISSING] * self.levels)
+            rows[-1][level] = _MISSING if is_gap else value - self._firsts[level]
+            column = level + 1
+        return np.array(rows, np.int64).reshape(-1, self.levels)

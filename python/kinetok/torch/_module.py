@@ -1,0 +1,146 @@
+"""A tokenizer as a `torch.nn.Module`."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from .._arrays import StrPath
+from .._codec import Codec
+from .._codec import load as load_codec
+from .._core import Error
+from ._network import Operations, Quantizer
+
+_RANGES_BEYOND = 4  # how far outside its training range the runtime lets a channel go
+
+
+def _by_length(work: Callable[[Tensor], Tensor], batch: Tensor, lengths: Tensor, fill: int) -> Tensor:
+    """Run `work` on the items of each length together, so that padding reaches none of them."""
+    if lengths.shape != batch.shape[:1] or lengths.min() < 1 or lengths.max() > batch.shape[1]:
+        raise Error(f"expected {len(batch)} lengths from 1 to {batch.shape[1]}, found {lengths.tolist()}")
+    results: dict[int, Tensor] = {}
+    for length in set(lengths.tolist()):
+        items = (lengths == length).nonzero()[:, 0].tolist()
+        results.update(zip(items, work(batch[items, :length]), strict=True))
+    return nn.utils.rnn.pad_sequence([results[item] for item in range(len(batch))], True, fill)
+
+
+class Tokenizer(nn.Module):
+    """A model in plain PyTorch, for any device. `kinetok.torch.load` makes one, with its weights frozen.
+
+    Frames are [batch, time, ...]. For a model trained on arrays they are the arrays' own frames, in their units. For
+    any other they are feature frames, which `Codec.feature_frames` gives. Tokens are [batch, steps, levels].
+
+    Gradients pass from frames back through `decode_latents` to latents, and through `soft_latents` to choices of codes.
+    """
+
+    mean: Tensor
+    std: Tensor
+    ranges: Tensor | None
+
+    def __init__(self, codec: Codec, *, normalized: bool = False) -> None:
+        super().__init__()
+        text, arrays = codec._native.graph()
+        description = json.loads(text)
+        tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
+        self.codes, self.stride, self.features, self.fps = codec.codes, codec.stride, codec.features, codec.fps
+        self.encoder = Operations(description["encoder"], tensors)
+        self.quantizer = Quantizer(description["quantizer"], tensors, description["latent_width"])
+        self.decoder = Operations(description["decoder"], tensors)
+        statistics, layout = ({}, {}) if normalized else (tensors, description["representation"])
+        self.register_buffer("mean", statistics.get("normalization.mean", torch.zeros(self.features)))
+        self.register_buffer("std", statistics.get("normalization.std", torch.ones(self.features)))
+        self.register_buffer("ranges", torch.tensor(layout["ranges"]).float().T if "ranges" in layout else None)
+        self.frame_shape = tuple(layout.get("frame_shape", [self.features]))
+        self._frame_step, self._wrapped_channel = layout.get("frame_step", 1), layout.get("wrapped_channel")
+        self.requires_grad_(False).eval()
+
+    def encode(self, frames: Tensor, lengths: Tensor | Sequence[int] | None = None, *, levels: int = 0) -> Tensor:
+        """Frames to the tokens of the first `levels` levels (0: all). With `lengths`, shorter clips end in -1."""
+        if lengths is not None:
+            return _by_length(lambda part: self.encode(part, levels=levels), frames, torch.as_tensor(lengths), -1)
+        with torch.no_grad():
+            return self.quantize(self.encode_latents(frames), levels=levels)
+
+    def decode(self, tokens: Tensor) -> Tensor:
+        """Tokens of any first levels to frames. Steps of -1 at a clip's end are padding, and give frames of zeros."""
+        if tokens.ndim == 3 and tokens.numel() > 0 and (tokens[:, -1] == -1).all(-1).any():
+            lengths = tokens.shape[1] - (tokens == -1).all(-1).flip(1).cumprod(1).sum(1)
+            return _by_length(self.decode, tokens, lengths, 0)
+        return self.decode_latents(self.latents(tokens))
+
+    def forward(self, frames: Tensor, *, levels: int = 0) -> Tensor:
+        """The frames as they come back from their tokens. Gradients pass the quantizer straight through."""
+        latents = self.encode_latents(frames)
+        quantized = self.latents(self.quantize(latents, levels=levels))
+        return self.decode_latents(latents + (quantized - latents).detach())[:, : frames.shape[1]]
+
+    def encode_latents(self, frames: Tensor) -> Tensor:
+        """Frames to latents [batch, steps, width] that are not yet quantized. The last frame fills the last step."""
+        if frames.ndim < 3 or frames.numel() == 0 or math.prod(frames.shape[2:]) != self.features:
+            expected = ", ".join(map(str, self.frame_shape))
+            raise Error(f"expected frames of shape [batch, time, {expected}], found {list(frames.shape)}")
+        x = frames[:, :: self._frame_step].flatten(2).to(self.mean.dtype)
+        if self._wrapped_channel is not None:
+            x = torch.where(torch.arange(self.features, device=x.device) == self._wrapped_channel, x % math.tau, x)
+        if self.ranges is not None:
+            least, most = self.ranges
+            x = x.clamp(least - _RANGES_BEYOND * (most - least), most + _RANGES_BEYOND * (most - least))
+        x = torch.cat([x, x[:, -1:].expand(-1, -x.shape[1] % self.stride, -1)], 1)
+        latents: Tensor = self.encoder((x - self.mean) / self.std)
+        return latents
+
+    def quantize(self, latents: Tensor, *, levels: int = 0) -> Tensor:
+        """Latents to tokens."""
+        if not 0 <= levels <= len(self.codes):
+            raise Error(f"asked for {levels} levels; the model has {len(self.codes)}")
+        return self.quantizer.encode(latents, levels or len(self.codes))
+
+    def latents(self, tokens: Tensor) -> Tensor:
+        """Tokens to the latents that the decoder takes."""
+        if tokens.ndim != 3 or tokens.is_floating_point() or tokens.numel() == 0 or tokens.shape[2] > len(self.codes):
+            expected = f"whole numbers of shape [batch, steps, 1 to {len(self.codes)}]"
+            raise Error(f"expected tokens, which are {expected}, found {tokens.dtype} of shape {list(tokens.shape)}")
+        tokens = tokens.long()
+        for item, step, level in (
+            (tokens < 0) | (tokens >= tokens.new_tensor(self.codes[: tokens.shape[2]]))
+        ).nonzero():
+            found = f"a token from 0 to {self.codes[level] - 1}, found {tokens[item, step, level]}"
+            raise Error(f"batch item {item}, step {step}, level {level}: expected {found}")
+        return self.quantizer.decode(tokens.unbind(2))
+
+    def soft_latents(self, weights: Tensor | Sequence[Tensor]) -> Tensor:
+        """Latents from probabilities [batch, steps, levels, codes], or from [batch, steps, codes] for each level.
+
+        One-hot weights give what `latents` does, so a Gumbel softmax can choose the codes.
+        """
+        choices = weights.unbind(-2) if isinstance(weights, Tensor) else weights
+        sizes = [choice.shape[2] if choice.ndim == 3 else None for choice in choices]
+        if not sizes or sizes != self.codes[: len(sizes)]:
+            found = [list(choice.shape) for choice in choices]
+            raise Error(f"expected weights [batch, steps, codes] for levels of {self.codes} codes, found {found}")
+        return self.quantizer.decode([choice.to(self.mean.dtype) for choice in choices])
+
+    def decode_latents(self, latents: Tensor) -> Tensor:
+        """Latents to frames."""
+        x: Tensor = self.decoder(latents) * self.std + self.mean
+        if self._frame_step > 1:
+            shares = torch.arange(self._frame_step, device=x.device)[:, None] / self._frame_step
+            rise = torch.cat([x.diff(dim=1), torch.zeros_like(x[:, :1])], 1)
+            x = (x[:, :, None] + shares * rise[:, :, None]).flatten(1, 2)
+        if self.ranges is not None:
+            x = torch.where(self.ranges[0] == self.ranges[1], self.ranges[0], x)
+        return x.reshape(*x.shape[:2], *self.frame_shape)
+
+
+def load(source: StrPath | Codec, *, normalized: bool = False, **options: Any) -> Tokenizer:  # noqa: ANN401
+    """A Codec, or whatever `kinetok.load` opens with `options`, as a module on the CPU.
+
+    With `normalized`, its frames are the network's own features.
+    """
+    return Tokenizer(source if isinstance(source, Codec) else load_codec(source, **options), normalized=normalized)

@@ -1,0 +1,165 @@
+#include "bindings.h"
+#include "clips/features/axis_angle_features.h"
+#include "clips/features/smpl_rig.h"
+#include "clips/warning_log.h"
+#include "jobs/encode_files.h"
+#include "jobs/manifest.h"
+#include "jobs/plan.h"
+#include "jobs/run_splits.h"
+#include "motion/humanml.h"
+#include "report/view.h"
+#include "runtime/network.h"
+
+namespace kinetok::python {
+namespace {
+
+/// In the order of the user's arrays, which for poses and features is not depth first.
+Skeleton joints_in_order(const Representation& representation) {
+  Skeleton joints;
+  if (const auto* arrays = representation.layout_if<ArrayLayout>(); arrays != nullptr && arrays->humanml) {
+    for (const humanml::RigJoint& joint : humanml::rig(arrays->humanml_joints()))
+      joints.push_back({std::string(joint.name), joint.parent, joint.offset});
+  }
+  const auto* layout = representation.layout_if<PoseLayout>();
+  if (layout == nullptr) return joints;
+  const Skeleton& rig = layout->body.skeleton;
+  if (representation.source.extension != ".npz") return rig;
+  const std::vector<int> numbers = smpl_order(body_joint_count(rig));
+  joints.resize(numbers.size());
+  for (size_t j = 0; j < numbers.size(); ++j) {
+    joints[numbers[j]] = rig[j];
+    if (rig[j].parent >= 0) joints[numbers[j]].parent = numbers[rig[j].parent];
+  }
+  return joints;
+}
+
+nb::tuple skeleton_of(const Codec& codec) {
+  std::vector<std::string> names;
+  std::vector<int> parents;
+  std::vector<float> offsets;
+  for (const Joint& joint : joints_in_order(Tokenizer::of(codec)->representation)) {
+    names.push_back(joint.name);
+    parents.push_back(joint.parent);
+    offsets.insert(offsets.end(), joint.offset.begin(), joint.offset.end());
+  }
+  return nb::make_tuple(to_texts(names), parents, to_numpy(Array<float>({std::ssize(names), 3}, offsets)));
+}
+
+nb::object code_vectors(const Codec& codec, int64_t index) {
+  const Quantizer& quantizer = Network::of(codec.model())->quantizer;
+  if (index < 0 || index >= std::ssize(quantizer.levels))
+    fail("expected a level from 0 to ", quantizer.levels.size() - 1, ", found ", index);
+  const PackedLevel& level = quantizer.levels[index];
+  Array<float> vectors({level.size(), quantizer.width});
+  for (int32_t id = 0; id < level.size(); ++id) {
+    std::vector<float> gains(quantizer.groups, 1);
+    level.subtract(id, -1, vectors.row(id).data(), gains.data());
+  }
+  return to_numpy(std::move(vectors));
+}
+
+nb::object latents_of(const Codec& codec, const Input<int32_t>& input) {
+  return to_numpy(without_gil([&] {
+    const Tokens tokens = Tokenizer::of(codec)->accept(copy_of(input)).tokens;
+    const Quantizer& quantizer = Network::of(codec.model())->quantizer;
+    Array<float> latents({tokens.rows(), quantizer.width});
+    quantizer.decode(tokens.data(), tokens.rows(), tokens.row_size(), latents.data());
+    return latents;
+  }));
+}
+
+/// The description and the tensors, as a model file has them.
+nb::tuple graph_of(const Codec& codec) {
+  const Graph& graph = *Network::of(codec.model());
+  Json description = describe_graph(graph).description;
+  description["latent_width"] = graph.latent_width;
+  description["representation"] = Tokenizer::of(codec)->representation.features->to_json();
+  nb::dict tensors;
+  const auto add = [&](const std::string& name, Array<float> tensor) {
+    if (tensor.size() > 0) tensors[to_text(name)] = to_numpy(std::move(tensor));
+  };
+  const auto row = [](const auto& values) {
+    return Array<float>({std::ssize(values)}, {values.begin(), values.end()});
+  };
+  for (const auto* operations : {&graph.encoder, &graph.decoder}) {
+    for (const Operation& operation : *operations) {
+      if (const auto* conv = std::get_if<Convolution>(&operation)) {
+        add(conv->name + ".weight", conv->weight);
+        add(conv->name + ".bias", conv->bias);
+      }
+    }
+  }
+  for (const Level& level : graph.levels) {
+    add(level.codes_name, level.codes);
+    add(level.name + ".columns", row(level.columns));
+    add(level.name + ".scale", {{1}, {level.scale}});
+    add(level.name + ".gains", row(level.gains));
+  }
+  add(kMeanTensor, row(graph.mean));
+  add(kScaleTensor, row(graph.scale));
+  return nb::make_tuple(json_text(description), tensors);
+}
+
+nb::tuple feature_frames(const Codec& codec, const Path& path) {
+  std::vector<std::string> warnings;
+  Array<float> frames = without_gil([&] {
+    const Tokenizer& tokenizer = *Tokenizer::of(codec);
+    InFlight clip = in_file(path, [&] {
+      return prepare(tokenizer, read_clip(path, {.usual_key = tokenizer.representation.source.key}), {},
+                     TokenForm::kBare);
+    });
+    append_texts(clip.extracted.warnings, &warnings);
+    return std::move(clip.extracted.frames);
+  });
+  return nb::make_tuple(to_numpy(std::move(frames)), to_texts(warnings));
+}
+
+/// Returns the warnings and the errors.
+nb::tuple encode_folder(const Codec& codec, const Path& model, const Path& clips, const Path& output,
+                        const EncodeOptions& options) {
+  std::vector<std::string> lines;
+  std::vector<std::string> errors;
+  without_gil([&] {
+    const Tokenizer& tokenizer = *Tokenizer::of(codec);
+    const Notes notes{.warn = [&](const std::string& line) { lines.push_back(line); }};
+    Plan plan = plan_encoding(tokenizer.representation.source, {{clips}, output / "", "npy", notes}, false);
+    apply_run_splits(model, plan.jobs);
+    encode_files({tokenizer, *make_cpu_engine(tokenizer.model)}, plan.jobs, options);
+    write_manifest(tokenizer, plan.jobs, output, /*decoded=*/false);
+    WarningLog warnings;
+    for (const Job& job : plan.jobs) {
+      warnings.add(job.input.path, job.warnings);
+      if (!job.error.empty()) errors.push_back(job.error);
+    }
+    for (const std::string& line : warnings.lines()) notes.warn(line);
+  });
+  return nb::make_tuple(to_texts(lines), to_texts(errors));
+}
+
+nb::tuple view(const Codec& codec, const std::vector<std::string>& names, const std::vector<Input<int32_t>>& clips) {
+  ClipGrid grid(clips.size());
+  const std::string page = without_gil([&] {
+    const Tokenizer& tokenizer = *Tokenizer::of(codec);
+    const SampleOptions options;
+    const SampleReader reader(&tokenizer, options);
+    for (size_t i = 0; i < clips.size(); ++i) {
+      Parcel parcel = in_file(names.at(i), [&] { return unpack(tokenizer, copy_of(clips[i]), {}); });
+      for (const Sample& sample : reader.decode(std::move(parcel), names[i])) grid.add(sample);
+    }
+    return grid.page();
+  });
+  return nb::make_tuple(to_text(page), to_texts(grid.omissions()));
+}
+
+}  // namespace
+
+void bind_model_parts(nb::module_& module, nb::class_<Codec>& type) {
+  type.def("skeleton", skeleton_of).def("code_vectors", code_vectors).def("latents", latents_of).def("graph", graph_of);
+  type.def("feature_frames", feature_frames).def("encode_folder", encode_folder).def("view", view);
+  module.def("read_ktk_tokens", [](const Path& path) {
+    return to_numpy(
+        without_gil([&] { return in_file(path, [&] { return parse_ktk(MappedFile(path).bytes()).tokens; }); }));
+  });
+}
+
+}  // namespace kinetok::python
