@@ -1,6 +1,7 @@
 #include "kernels/packed.h"
 
 #include <algorithm>
+#include <cstring>
 #include <limits>
 
 namespace kinetok::kernels {
@@ -25,6 +26,21 @@ Packed pack_convolution(const float* weight, const float* bias, int64_t outputs,
     }
   }
   return packed;
+}
+
+void pack_rows(const float* values, const float* start, int64_t depth, int64_t columns, Packed& packed) {
+  const int64_t padded = (columns + kPanel - 1) / kPanel * kPanel;
+  packed.depth = depth;
+  packed.columns = columns;
+  packed.start.assign(padded, 0);
+  if (start != nullptr) std::copy_n(start, columns, packed.start.begin());
+  packed.weights.resize(std::max<size_t>(packed.weights.size(), padded * depth));
+  for (int64_t k = 0; k < depth; ++k, values += columns) {
+    int64_t column = 0;
+    for (; column + kPanel <= columns; column += kPanel)
+      std::memcpy(&packed.weights[packed.index(k, column)], values + column, kPanel * sizeof(float));
+    for (; column < padded; ++column) packed.weights[packed.index(k, column)] = column < columns ? values[column] : 0;
+  }
 }
 
 Packed pack_codebook(const float* codes, int64_t count, int64_t width) {

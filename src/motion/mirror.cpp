@@ -160,9 +160,16 @@ void FeatureMirror::apply(std::span<const float> frame, std::span<float> mirrore
   for (size_t i = 0; i < rotation_twins_.size(); ++i, out += 6) {
     if (rotation_twins_[i] < 0) continue;
     const RotationFeature& feature = layout_->rotations[i];
-    const Quat twin = rotation_from(layout_->rotations[rotation_twins_[i]], in + 6 * rotation_twins_[i]);
+    const RotationFeature& twin = layout_->rotations[rotation_twins_[i]];
+    const Vec3 along = Vec3::from(in + 6 * rotation_twins_[i]);
+    const Vec3 across = Vec3::from(in + 6 * rotation_twins_[i] + 3);
     const Quat outer = feature.from_heading ? half_turn(heading_axis_) : from_parents_twin(feature.joint);
-    put_rotation(feature, outer * twin * axes_[feature.joint], out);
+    for (const int half : {0, 1}) {  // the twin's rotation is applied by its images of three axes
+      const Vec3 own = axes_[feature.joint].rotate(half == 0 ? feature.along : feature.across);
+      const Vec3 image = outer.rotate(along * dot(own, twin.along) + across * dot(own, twin.across) +
+                                      cross(along, across) * dot(own, cross(twin.along, twin.across)));
+      for (int axis = 0; axis < 3; ++axis) out[3 * half + axis] = static_cast<float>(image[axis]);
+    }
   }
   in += 6 * rotation_twins_.size();
   for (size_t i = 0; i < translation_twins_.size(); ++i, out += 3) {

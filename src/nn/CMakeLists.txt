@@ -1,7 +1,7 @@
 # The public modules.
 kinetok_module(nn TORCH
   SOURCES
-    codebook.cpp codebook_bank.cpp ema_weights.cpp flat_tensors.cpp layers.cpp level_search.cpp quantizers.cpp
+    codebook.cpp codebook_bank.cpp ema_weights.cpp flat_tensors.cpp kernel_convolution.cpp layers.cpp level_search.cpp quantizers.cpp
     residual_stack.cpp row_convolution.cpp search.cpp temporal_lifter.cpp temporal_vertex.cpp vector_quantization.cpp
   USES base kernels graph dist)
 

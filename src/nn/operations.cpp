@@ -1,5 +1,6 @@
 #include "nn/operations.h"
 
+#include "nn/kernel_convolution.h"
 #include "nn/tensors.h"
 
 namespace kinetok::nn {
@@ -12,11 +13,8 @@ torch::Tensor within(const torch::Tensor& x, std::span<const int64_t> lengths) {
 }
 
 /// As one matrix product, which at these sizes is faster than a convolution library.
-torch::Tensor convolve(const Convolution& conv, const OperationTensors& tensors, torch::Tensor x,
-                       const torch::Tensor& skipped, std::span<const int64_t> lengths) {
+torch::Tensor multiply_taps(const Convolution& conv, const OperationTensors& tensors, torch::Tensor x) {
   const int64_t batch = x.size(0);
-  if (conv.input_slope != 1) x = torch::leaky_relu(x, conv.input_slope);
-  if (conv.pad_right > 0 && !lengths.empty()) x = x * within(x, lengths);
   if (conv.pad_left + conv.pad_right > 0) x = torch::constant_pad_nd(x, {0, 0, conv.pad_left, conv.pad_right});
   const int64_t rows = conv.rows_from(x.size(1));
   torch::Tensor weight = tensors.weight.transpose(1, 2);
@@ -32,11 +30,21 @@ torch::Tensor convolve(const Convolution& conv, const OperationTensors& tensors,
       taps[tap] = x.slice(1, tap * conv.dilation, tap * conv.dilation + (rows - 1) * conv.stride + 1, conv.stride);
     x = torch::cat(taps, 2);
   }
-  x = torch::linear(x, weight.flatten(1), tensors.bias);
-  if (conv.negative_slope != 1) x = torch::leaky_relu(x, conv.negative_slope);
+  x = nn::linear(x, weight.flatten(1), tensors.bias);
+  return conv.negative_slope != 1 ? torch::leaky_relu(x, conv.negative_slope) : x;
+}
+
+torch::Tensor convolve(const Convolution& conv, const OperationTensors& tensors, torch::Tensor x,
+                       const torch::Tensor& skipped, std::span<const int64_t> lengths) {
+  if (conv.input_slope != 1) x = torch::leaky_relu(x, conv.input_slope);
+  if (conv.pad_right > 0 && !lengths.empty()) x = x * within(x, lengths);
+  x = conv.stride == 1 && conv.negative_slope >= 0 && suits_kernel(x)
+          ? convolve_with_kernel(conv, x, tensors.weight, tensors.bias)
+          : multiply_taps(conv, tensors, x);
+  const int64_t rows = x.size(1);
   if (conv.mute_padding) x = x * (torch::arange(rows, x.device()) >= conv.muted_rows()).unsqueeze(1);
   if (conv.residual > 0) x = x + skipped;
-  return x.reshape({batch, rows * conv.upsample, -1});
+  return x.reshape({x.size(0), rows * conv.upsample, -1});
 }
 
 torch::Tensor overlap_add(const OverlapAdd& add, const torch::Tensor& fade, const torch::Tensor& x,

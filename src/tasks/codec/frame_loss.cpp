@@ -1,5 +1,7 @@
 #include "tasks/codec/frame_loss.h"
 
+#include "nn/kernel_convolution.h"
+
 namespace kinetok::codec {
 namespace {
 
@@ -21,7 +23,11 @@ FrameLoss::FrameLoss(LossKind kind, const nn::FeatureMetric& metric, const nn::F
 }
 
 torch::Tensor FrameLoss::lengths(const torch::Tensor& errors) const {
-  return (((errors * errors).matmul(shares_) + kLeastSquare).sqrt() * weights_).sum(-1);
+  const torch::Tensor squares = errors * errors;
+  return (((shares_.size(1) == 1 ? squares.mean(-1, /*keepdim=*/true) : squares.matmul(shares_)) + kLeastSquare)
+              .sqrt() *
+          weights_)
+      .sum(-1);
 }
 
 std::pair<torch::Tensor, torch::Tensor> FrameLoss::operator()(const torch::Tensor& decoded, const torch::Tensor& frames,
@@ -39,7 +45,7 @@ std::pair<torch::Tensor, torch::Tensor> FrameLoss::operator()(const torch::Tenso
             velocity ? over_pairs(smooth(decoded.diff(1, 1), frames.diff(1, 1))) / frames.size(-1) : none};
   }
   torch::Tensor errors = decoded - frames;
-  if (root_.defined()) errors = errors.matmul(root_).to(torch::kFloat);
+  if (root_.defined()) errors = nn::linear(errors, root_).to(torch::kFloat);
   if (drifting_ > 0) {
     const torch::Tensor times = torch::arange(frames.size(1), frames.options());
     const torch::Tensor sums = torch::pow(memory_, (times.unsqueeze(1) - times).abs()).tril();

@@ -1,6 +1,7 @@
 #include "tasks/codec/joint_loss.h"
 
 #include "base/random.h"
+#include "nn/kernel_convolution.h"
 #include "nn/tensors.h"
 
 namespace kinetok::codec {
@@ -67,7 +68,7 @@ JointLoss::Motion JointLoss::motion_of(const torch::Tensor& frames) const {
   const int64_t joints = weights_.size(0);
   const int64_t pairs = frames.size(1) - 1;
   const auto split =
-      torch::linear(frames, map_, bias_).to(torch::kFloat).split_with_sizes({joints, joints, joints, 3, 1}, 2);
+      nn::linear(frames, map_, bias_).to(torch::kFloat).split_with_sizes({joints, joints, joints, 3, 1}, 2);
   const auto now = [&](const torch::Tensor& values) { return values.narrow(1, 1, pairs); };
   const auto before = [&](const torch::Tensor& values) { return values.narrow(1, 0, pairs); };
   const auto step = (steps_lead_ ? before(split[3]) : now(split[3])).split(1, 2);
