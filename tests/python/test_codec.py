@@ -2,6 +2,7 @@ import json
 import os
 import pickle
 import shutil
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -133,11 +134,12 @@ def test_other_threads_run_during_a_call(arrays, frames):
         other.join()
 
 
-def test_the_command_says_that_it_cannot_train():
-    assert f"kinetok {kinetok.__version__}\nLibTorch: none" in command("--version").stdout
-    refused = command("train", "--data_root", "clips")
-    assert refused.returncode == 1
-    assert "needs a build with LibTorch" in refused.stderr
+def test_the_installed_command_has_its_trainer_or_says_what_is_missing(tmp_path):
+    assert f"kinetok {kinetok.__version__}\nLibTorch: 2." in command("--version").stdout
+    assert "total_iter" in command("train", "--help").stdout
+    alone = shutil.copy(Path(sys.executable).with_name("kinetok"), tmp_path)
+    outcome = subprocess.run([alone, "train"], capture_output=True, text=True)
+    assert outcome.returncode == 1 and "needs a build with LibTorch" in outcome.stderr
 
 
 def test_flat_and_padded_tokens_decode_as_their_steps(skeleton, poses):

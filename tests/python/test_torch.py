@@ -111,5 +111,5 @@ def test_a_data_set_reads_ktk_files_and_humanml3d_captions(arrays, frames, relea
 def test_pytorch_is_optional_and_help_is_short():
     subprocess.run([sys.executable, "-c", "import sys, kinetok; assert 'torch' not in sys.modules"], check=True)
     text = pydoc.plain(pydoc.render_doc(kinetok))
-    assert "tokens: ArrayLike" in text
+    assert "tokens: 'ArrayLike'" in text
     assert max(map(len, text.splitlines())) < 260

@@ -129,10 +129,6 @@ class Tokenizer(nn.Module):
     def decode_latents(self, latents: Tensor) -> Tensor:
         """Latents to frames."""
         x: Tensor = self.decoder(latents) * self.std + self.mean
-        if self._frame_step > 1:
-            shares = torch.arange(self._frame_step, device=x.device)[:, None] / self._frame_step
-            rise = torch.cat([x.diff(dim=1), torch.zeros_like(x[:, :1])], 1)
-            x = (x[:, :, None] + shares * rise[:, :, None]).flatten(1, 2)
         if self.ranges is not None:
             x = torch.where(self.ranges[0] == self.ranges[1], self.ranges[0], x)
         return x.reshape(*x.shape[:2], *self.frame_shape)
