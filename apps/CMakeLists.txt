@@ -1,4 +1,5 @@
-add_library(kinetok_commands STATIC commands.cpp model_commands.cpp program.cpp sample_commands.cpp splat_commands.cpp)
+add_library(kinetok_commands STATIC
+  commands.cpp convert_command.cpp model_commands.cpp program.cpp sample_commands.cpp splat_commands.cpp)
 set_target_properties(kinetok_commands PROPERTIES UNITY_BUILD ON)
 kinetok_configure(kinetok_commands)
 target_compile_definitions(kinetok_commands PRIVATE

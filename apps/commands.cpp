@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <iostream>
 #include <map>
+#include <set>
 
 #include "base/fail.h"
 #include "clips/warning_log.h"
@@ -60,6 +61,7 @@ int parse_and_run(int argc, char** argv, const Program& program) {
     for (const auto& [name, description] : torch_commands()) app.add_subcommand(name, description);
   }
   add_model_commands(app, program, tasks);
+  add_convert_command(app);
   add_sample_commands(app);
   add_splat_commands(app);
 
@@ -88,10 +90,40 @@ CLI::App* add_torch_command(CLI::App& app, const std::string& name) {
   return app.add_subcommand(name, torch_commands().at(name));
 }
 
+void print_written(const Plan& plan, const fs::path& output) {
+  std::vector<Written> files;
+  for (const Job& job : plan.jobs) files.insert(files.end(), job.written.begin(), job.written.end());
+  Written total;
+  for (const Written& file : files) {
+    total.frames += file.frames;
+    total.bytes += file.bytes;
+  }
+  if (!files.empty()) {
+    std::string where = written_path(output).string();
+    if (!plan.mirrored && files.front().path != plan.jobs.front().output)  // the items of a batch
+      where = concat(written_path(files.front().path),
+                     files.size() > 1 ? concat(" to ", written_path(files.back().path)) : "");
+    std::cout << concat(where, ": ", count_text(std::ssize(files), "clip"), ", ", count_text(total.frames, "frame"),
+                        total.bytes > 0 ? concat(", ", total.bytes, " bytes") : "", "\n")
+              << std::flush;
+  }
+}
+
 void report_jobs(std::span<const Job> jobs, bool skip_bad) {
   int64_t failed = 0;
   WarningLog warnings;
-  for (const Job& job : jobs) warnings.add(job.input.path, job.warnings);
+  std::set<std::string> matches;
+  for (const Job& job : jobs) {
+    std::vector<Warning> others;
+    for (const Warning& warning : job.warnings) {
+      if (warning.kind != Warning::Kind::kMatched) {
+        others.push_back(warning);
+      } else if (matches.insert(warning.text).second) {
+        notes_on_stderr().info(concat(job.input.path, ": ", warning.text));
+      }
+    }
+    warnings.add(job.input.path, others);
+  }
   for (const std::string& line : warnings.lines()) notes_on_stderr().warn(line);
   for (const Job& job : jobs) {
     if (job.error.empty()) continue;

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "codec/engine.h"
-#include "jobs/batch.h"
+#include "jobs/plan.h"
 #include "train/task_commands.h"
 
 namespace kinetok {
@@ -34,6 +34,10 @@ struct NeedsTorch {};
 /// Prints warnings and errors. Throws if a job failed, unless others did not and the user allows it.
 void report_jobs(std::span<const Job> jobs, bool skip_bad);
 
+/// Prints how much the jobs wrote, and where.
+void print_written(const Plan& plan, const fs::path& output);
+
+void add_convert_command(CLI::App& app);
 /// Adds `view` and `score`.
 void add_sample_commands(CLI::App& app);
 

@@ -88,6 +88,7 @@ struct Session {
     if (tokenizer.representation.layout_if<ArrayLayout>() == nullptr && !arguments.encode.normalized &&
         tokenizer.representation.source.extension != ".npz")
       arguments.no_effect({"--key"}, "the model reads no .npz files");
+    if (!tokenizer.representation.source.converts) arguments.no_effect({"--joint_map"}, "the model converts no clips");
     if (arguments.encode.max_error > 0)
       arguments.no_effect({"--root_rate"}, "--max_error corrects the root with the rest");
     if (tokenizer.representation.layout_if<PoseLayout>() == nullptr)
@@ -102,22 +103,7 @@ struct Session {
 
 void finish(const Arguments& arguments, const Tokenizer& tokenizer, const Plan& plan, bool decoded) {
   if (plan.mirrored) write_manifest(tokenizer, plan.jobs, arguments.output, decoded);
-  std::vector<Written> files;
-  for (const Job& job : plan.jobs) files.insert(files.end(), job.written.begin(), job.written.end());
-  Written total;
-  for (const Written& file : files) {
-    total.frames += file.frames;
-    total.bytes += file.bytes;
-  }
-  if (!files.empty()) {
-    std::string where = written_path(arguments.output).string();
-    if (!plan.mirrored && files.front().path != plan.jobs.front().output)  // the items of a batch
-      where = concat(written_path(files.front().path),
-                     files.size() > 1 ? concat(" to ", written_path(files.back().path)) : "");
-    std::cout << concat(where, ": ", count_text(std::ssize(files), "clip"), ", ", count_text(total.frames, "frame"),
-                        total.bytes > 0 ? concat(", ", total.bytes, " bytes") : "", "\n")
-              << std::flush;
-  }
+  print_written(plan, arguments.output);
   report_jobs(plan.jobs, arguments.skip_bad);
 }
 
@@ -151,8 +137,7 @@ void eval(const Arguments& arguments, Session& session) {
   if (!arguments.skeleton.empty())
     representation =
         representation_from_json(representation.features->to_json(), {arguments.unit_mm, arguments.skeleton});
-  std::vector<FoundFile> files = find_files(arguments.input_paths(), representation.source.extensions,
-                                            representation.source.data_format, arguments.request().notes);
+  std::vector<FoundFile> files = find_inputs(arguments.input_paths(), representation.source.extensions, representation.source, arguments.request().notes);
   if (!arguments.split.empty()) keep_split(arguments.model, arguments.split, files);
   std::vector<Job> jobs = make_jobs(std::move(files));
   if (Json result = evaluate(session.workers(), jobs, arguments.encode); !result.is_null()) {
@@ -214,7 +199,7 @@ CLI::App* add_command_with_model(CLI::App& app, const char* name, const char* de
                                  const std::shared_ptr<Arguments>& arguments, const Program& program,
                                  const std::function<void(const Arguments&, Session&)>& run) {
   CLI::App* command = app.add_subcommand(name, description);
-  command->add_option("-m,--model", arguments->model, "A model file, a checkpoint, a run folder or a PyTorch .pth")
+  command->add_option("-m,--model", arguments->model, "A model file, a checkpoint, a run folder or a PyTorch checkpoint")
       ->required();
   command->add_option("inputs", arguments->inputs, inputs)->required();
   add_open_flags(*command, *arguments);
@@ -236,6 +221,7 @@ void add_foot_lock_flag(CLI::App& command, Arguments& arguments) {
 
 void add_rate_flags(CLI::App& command, EncodeOptions& options) {
   command.add_option("--levels", options.levels, "Use only the first so many levels")->check(CLI::Range(1, 1 << 20));
+  command.add_option("--joint_map,--joint-map", options.joint_map, "For a HumanML3D model: as in convert");
   command.add_option("--beam", options.beam, "Search the levels jointly, keeping so many choices")
       ->check(CLI::Range(1, 256));
   command
@@ -255,14 +241,15 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
 
   CLI::App* command = app.add_subcommand("export", "Write the model of a checkpoint or run as one file");
   command->add_option("source", arguments->model, "A checkpoint, a run folder, a model or a PyTorch .pth")->required();
-  command->add_option("-o,--output", arguments->output, "MODEL.safetensors, MODEL.pth, or a mask model's .npz")
+  command->add_option("-o,--output", arguments->output, "MODEL.safetensors, MODEL.pth, a mask model's .npz, or with --format a folder")
       ->required();
+  command->add_option("--format", arguments->format, "Write a folder that this project's code loads")->check(CLI::IsMember({"momask", "t2mgpt"}));
   add_open_flags(*command, *arguments);
   add_force_flag(*command, *arguments);
   command->footer("Example: kinetok export run -o model.safetensors");
   command->callback([arguments, &tasks] {
-    if (hand_to_task(*arguments, tasks, &TaskCommands::export_model)) return;
-    const uint64_t hash = export_model(arguments->model, arguments->output, arguments->open(), arguments->force);
+    if (arguments->format.empty() && hand_to_task(*arguments, tasks, &TaskCommands::export_model)) return;
+    const uint64_t hash = !arguments->format.empty() ? export_folder(arguments->model, arguments->output, arguments->format, arguments->open(), arguments->force) : export_model(arguments->model, arguments->output, arguments->open(), arguments->force);
     std::cout << concat(arguments->output, ": model ", hash_text(hash), "\n");
   });
 

@@ -6,6 +6,7 @@ kinetok_module(clips
     metrics/errors.cpp metrics/humanml_metric.cpp metrics/point_metric.cpp metrics/rotation_metric.cpp
     metrics/skeleton_metric.cpp metrics/smoothness.cpp
     corrections/chart.cpp corrections/pose_chart.cpp
+    conversion/convert.cpp conversion/figure.cpp
     corpus.cpp data_folders.cpp finder.cpp fitter.cpp preflight.cpp representation.cpp splits.cpp statistics.cpp
     warning_log.cpp
   USES base formats motion)

@@ -23,6 +23,7 @@ struct Warning {
     kUnitInDoubt,          // the same, so that no bound in millimetres can be kept
     kDropped,              // something in the file that no round trip gives back
     kTokens,               // how they were read
+    kMatched,              // which joints of a humanoid play which part
   };
 
   Kind kind;

@@ -17,7 +17,7 @@ Representation array_representation(ArrayLayout layout, const Measure& measure) 
   return {features,
           layout.humanml ? humanml_metric(layout) : point_metric(layout),
           {chart},
-          {".npy", clip_extensions(ClipFamily::kArray), layout.source_fps, layout.key, layout.data_format},
+          {".npy", clip_extensions(ClipFamily::kArray), layout.source_fps, layout.key, layout.data_format, layout.humanml},
           &features->layout()};
 }
 

@@ -14,6 +14,7 @@ struct ClipSource {
   double fps = 0;                       // of those that do not give theirs
   std::string key;                      // the array of a .npz file; or empty
   std::string data_format;              // which files of an audio2photoreal folder; or empty
+  bool converts = false;                // whether it takes other skeletal clips too
 };
 
 /// All that a model knows of its kind of clip. Copies share the parts.

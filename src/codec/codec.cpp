@@ -33,13 +33,16 @@ Tokens Codec::encode_array(Array<float> clip, const EncodeOptions& options, std:
 }
 
 Array<float> Codec::decode_array(const Tokens& tokens, const DecodeOptions& options) const {
-  if (options.positions && (options.normalized || tokenizer_->representation.source.extension != ".bvh"))
-    fail_usage("positions are for a model trained on BVH, and do not go with normalized");
+  const auto* arrays = tokenizer_->representation.layout_if<ArrayLayout>();
+  const bool has_joints = tokenizer_->representation.source.extension == ".bvh" || (arrays != nullptr && arrays->humanml);
+  if (options.positions && (options.normalized || !has_joints))
+    fail_usage("positions are for a model trained on BVH or HumanML3D, and do not go with normalized");
   Parcel parcel = unpack(*tokenizer_, tokens, options);
-  append_texts(parcel.warnings, options.warnings);
   if (parcel.batched) fail("expected one clip's tokens, [steps, levels], found shape ", shape_text(tokens.shape()));
   decode_parcels({*tokenizer_, *make_cpu_engine(model()), 1}, {&parcel, 1}, options.normalized);
-  return Restorer(*tokenizer_, options).restore(parcel, 0, options.positions).values;
+  Clip clip = Restorer(*tokenizer_, options).restore(parcel, 0, options.positions);
+  append_texts(parcel.warnings, options.warnings);
+  return std::move(clip.values);
 }
 
 }  // namespace kinetok

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "clips/conversion/convert.h"
 #include "clips/features/skeleton_features.h"
 #include "codec/segments.h"
 
@@ -112,6 +113,11 @@ Clip Restorer::restore(Parcel& parcel, size_t index, bool as_array) const {
     }
   } else {
     clip = tokenizer_.restore(encoded, decoded);
+    if (!tokenizer_.statistics_doubt.empty() && index == 0)
+      parcel.warnings.push_back({Warning::Kind::kUnlikeModel, tokenizer_.statistics_doubt});
+    if (const auto* arrays = tokenizer_.representation.layout_if<ArrayLayout>();
+        arrays != nullptr && arrays->humanml && as_array && options_.positions)
+      clip = convert_clip(std::move(clip), ".npy", {});
     if (as_array && clip.is<Skeleton>())
       clip = world_positions(tokenizer_.pose_layout().in_form(encoded.framing.form), clip);
   }

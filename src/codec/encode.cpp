@@ -2,8 +2,10 @@
 
 #include "base/bytes.h"
 #include "base/fail.h"
+#include "clips/conversion/convert.h"
 #include "codec/bounded.h"
 #include "codec/segments.h"
+#include "motion/humanml_features.h"
 #include "runtime/network.h"
 
 namespace kinetok {
@@ -53,6 +55,13 @@ void check_options(const Tokenizer& tokenizer, const EncodeOptions& options, Tok
 
 InFlight prepare(const Tokenizer& tokenizer, Clip clip, const EncodeOptions& options, TokenForm form,
                  bool keep_source) {
+  if (!options.normalized && tokenizer.converts(clip)) {
+    if (options.max_error > 0) fail("--max_error cannot hold through the conversion to HumanML3D's features");
+    clip = to_humanml_joints(std::move(clip), {.joint_map = read_joint_map(options.joint_map)});
+    clip.values = humanml::features_of(clip.values);
+  }
+  if (!options.normalized && !tokenizer.statistics_doubt.empty())
+    clip.warnings.push_back({Warning::Kind::kUnlikeModel, tokenizer.statistics_doubt});
   // Not in one initialiser: if `extract` threw there, GCC 14 would destroy the member before it twice.
   InFlight prepared;
   Extracted& own = prepared.extracted = tokenizer.extract(clip, options.normalized);

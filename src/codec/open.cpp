@@ -1,29 +1,24 @@
 #include "codec/open.h"
 
-#include "clips/statistics.h"
 #include "importers/audio2photoreal.h"
+#include "importers/momask.h"
+#include "importers/own_entries.h"
 
 namespace kinetok {
 namespace {
 
-void apply_statistics(const fs::path& source, ModelFile& file) {
-  const auto [features, data_format] = reading_json("the model's description", [&] {
-    return std::pair(file.description.at("features").get<int64_t>(),
-                     file.description.at("representation").value("data_format", ""));
-  });
-  Statistics statistics = read_statistics(source, data_format);
-  if (std::ssize(statistics.mean) != features) {
-    fail(source, ": expected statistics for the model's ", features, " features, found ", statistics.mean.size());
-  }
-  file.tensors[kMeanTensor] = {{features}, std::move(statistics.mean)};
-  file.tensors[kScaleTensor] = {{features}, std::move(statistics.scale)};
+ModelFile open_pytorch(const fs::path& path) {
+  const MappedFile bytes(path);
+  Pth pth(bytes.bytes());
+  std::optional<ModelFile> file = open_momask(pth, path);
+  return file ? std::move(*file) : open_audio2photoreal(pth, path);
 }
 
 }  // namespace
 
 fs::path find_model(const fs::path& folder) {
   // audio2photoreal's net_best.pth is the checkpoint that uses the fewest codes, so its last one comes first.
-  for (const char* name : {kBestCheckpoint, kLastCheckpoint, "net_last.pth", "net_best.pth"}) {
+  for (const char* name : {kBestCheckpoint, kLastCheckpoint, "net_last.pth", "net_best.pth", "net_best_fid.pth", "model/net_best_fid.tar", "model/finest.tar", "model/latest.tar", "checkpoints/last.ckpt"}) {
     std::error_code ignored;
     if (fs::exists(folder / name, ignored)) return folder / name;
   }

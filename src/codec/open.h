@@ -5,7 +5,7 @@
 
 namespace kinetok {
 
-/// The checkpoint to use of a run folder, ours or audio2photoreal's. Empty if `folder` is no such folder.
+/// The checkpoint to use of a run folder, ours or another project's. Empty if `folder` is no such folder.
 fs::path find_model(const fs::path& folder);
 /// The file that `open_model_file` reads.
 fs::path source_file(const fs::path& source);

@@ -9,7 +9,9 @@
 #include "clips/features/skeleton_features.h"
 #include "codec/bounded.h"
 #include "codec/open.h"
+#include "importers/momask.h"
 #include "motion/clip_form.h"
+#include "motion/humanml.h"
 #include "motion/foot_lock.h"
 #include "runtime/network.h"
 
@@ -54,6 +56,8 @@ Tokenizer Tokenizer::from(const ModelFile& file, const Measure& measure) {
          tokenizer.model.info().features);
   }
   tokenizer.locks_feet = file.description.value("foot_lock", Json()) == true;
+  if (file.description.value("assumed", Json()).is_string()) tokenizer.assumed = file.description["assumed"];
+  tokenizer.statistics_doubt = doubt_about_statistics(file);
   return tokenizer;
 }
 
@@ -71,6 +75,13 @@ Tokenizer Tokenizer::open(const fs::path& source, const OpenOptions& options) {
   tokenizer.files = {source_file(source), options.stats};
   tokenizer.locks_feet = options.foot_lock.value_or(tokenizer.locks_feet);
   return tokenizer;
+}
+
+bool Tokenizer::converts(const Clip& clip) const {
+  const auto* arrays = representation.layout_if<ArrayLayout>();
+  if (arrays == nullptr || !arrays->humanml || arrays->humanml_joints() != humanml::kJoints) return false;
+  const Shape& shape = clip.values.shape();
+  return clip.is<Skeleton>() || clip.is<AxisAnglePoses>() || (clip.is<PlainArray>() && shape.size() == 3 && shape[2] == 3);
 }
 
 Extracted Tokenizer::extract(const Clip& clip, bool normalized) const {
@@ -188,7 +199,7 @@ std::pair<Body, ClipForm> Tokenizer::read_body(const fs::path& clip) const {
 
 std::string Tokenizer::preprocessing() const {
   return concat(representation.features->summary(),
-                model.info().has_statistics ? "; the model's mean and scale" : "; no statistics");
+                model.info().has_statistics ? "; the model's mean and scale" : "; no statistics", assumed.empty() ? "" : "; " + assumed);
 }
 
 double Tokenizer::bits_per_second(int64_t levels) const {

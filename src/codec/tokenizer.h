@@ -30,11 +30,15 @@ struct Tokenizer {
   Representation representation;
   bool locks_feet = false;
   std::vector<fs::path> files;  // that it was opened from
+  std::string assumed;          // of an imported checkpoint, for people; or empty
+  std::string statistics_doubt;  // the same
 
   static Tokenizer from(const ModelFile& file, const Measure& measure = {});
   static Tokenizer open(const fs::path& source, const OpenOptions& options = {});
   static const std::shared_ptr<const Tokenizer>& of(const Codec& codec) { return codec.tokenizer_; }
 
+  /// Whether a clip is one of the skeletal kinds that a model of HumanML3D's features converts.
+  bool converts(const Clip& clip) const;
   /// With `normalized`, the clip is taken as feature frames.
   Extracted extract(const Clip& clip, bool normalized) const;
   /// `decoded` is what the decoder makes of the clip's tokens.

@@ -22,12 +22,12 @@ class Pth {
   Pth(const Pth&) = delete;
   Pth& operator=(const Pth&) = delete;
 
-  /// The keys that are strings, sorted.
-  std::vector<std::string> keys() const;
+  /// The keys that are strings, sorted: of the dict under `key` if there is one, or of the top one if that is empty.
+  std::vector<std::string> keys(const std::string& key = "") const;
   /// The string under `key`, if there is one.
   std::optional<std::string> text(const std::string& key) const;
-  /// The tensors and NumPy arrays, as float32, of the dict under `key`; of the top one if it is empty.
-  TensorMap tensors(const std::string& key = "");
+  /// The tensors and NumPy arrays, as float32, of the dict under `key`; of the top one if it is empty. Only those whose names have `prefix`, which is taken off.
+  TensorMap tensors(const std::string& key = "", std::string_view prefix = "");
   /// The tensor, NumPy array or number under `key`, as float32, if there is one.
   std::optional<Array<float>> numbers(const std::string& key);
 

@@ -84,9 +84,11 @@ void Pth::open_legacy(std::string_view bytes, bool or_pickle) {
   }
 }
 
-std::vector<std::string> Pth::keys() const {
+std::vector<std::string> Pth::keys(const std::string& key) const {
+  const Pickled* dict = key.empty() ? root_ : pickled_entries(*root_)[key];
   std::vector<std::string> keys;
-  for (const auto& [key, value] : pickled_entries(*root_)) keys.push_back(key);
+  if (!key.empty() && (dict == nullptr || (dict->kind != kDict && dict->name() != "OrderedDict"))) return keys;
+  for (const auto& [name, value] : pickled_entries(*dict)) keys.push_back(name);
   return keys;
 }
 
@@ -96,14 +98,15 @@ std::optional<std::string> Pth::text(const std::string& key) const {
   return std::string(value->text);
 }
 
-TensorMap Pth::tensors(const std::string& key) {
+TensorMap Pth::tensors(const std::string& key, std::string_view prefix) {
   const Pickled* dict = key.empty() ? root_ : pickled_entries(*root_)[key];
   if (dict == nullptr) fail("the file has no entry ", quote(key));
   TensorMap tensors;
   for (const auto& entry : pickled_entries(*dict)) {
+    if (!entry.first.starts_with(prefix)) continue;
     std::optional<Array<float>> tensor =
         in_file("tensor " + quote(entry.first), [&] { return read_value(*entry.second); });
-    if (tensor) tensors.emplace(entry.first, std::move(*tensor));
+    if (tensor) tensors.emplace(entry.first.substr(prefix.size()), std::move(*tensor));
   }
   return tensors;
 }

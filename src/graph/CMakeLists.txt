@@ -1,3 +1,3 @@
 kinetok_module(graph
-  SOURCES graph.cpp level.cpp model_file.cpp operation.cpp operation_json.cpp temporal_vertex.cpp
+  SOURCES graph.cpp level.cpp model_file.cpp momask.cpp operation.cpp operation_json.cpp temporal_vertex.cpp
   USES base formats)

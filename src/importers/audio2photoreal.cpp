@@ -8,13 +8,10 @@
 #include "clips/statistics.h"
 #include "formats/pth.h"
 #include "graph/temporal_vertex.h"
+#include "importers/own_entries.h"
 
 namespace kinetok {
 namespace {
-
-// Entries that our exports have beside "net", so that they open as the model that they were made from.
-constexpr const char* kDescriptionKey = "kinetok_description";
-constexpr const char* kNormalizationKey = "kinetok_normalization";
 
 struct Sizes {
   int64_t features;
@@ -172,9 +169,7 @@ bool is_pytorch_file(const fs::path& path) {
   return extension == ".pth" || extension == ".pt" || extension == ".tar" || extension == ".ckpt";
 }
 
-ModelFile open_pytorch(const fs::path& path) {
-  const MappedFile bytes(path);
-  Pth pth(bytes.bytes());
+ModelFile open_audio2photoreal(Pth& pth, const fs::path& path) {
   const fs::path args_path = path.parent_path() / "args.json";
   std::error_code ignored;
   if (!fs::exists(args_path, ignored)) {
@@ -183,11 +178,7 @@ ModelFile open_pytorch(const fs::path& path) {
   const Json args = read_args(args_path);
   ModelFile file{foreign_description(args), read_weights(pth)};
   check_strictly(file.tensors, sizes_in(args));
-  if (const std::optional<std::string> own = pth.text(kDescriptionKey)) {
-    file.description = parse_json(*own);
-    if (!file.description.is_object()) fail("the model's description is not a JSON object");
-    file.tensors.merge(pth.tensors(kNormalizationKey));
-  }
+  take_own_entries(pth, file);
   return file;
 }
 
@@ -195,12 +186,12 @@ void export_pytorch(const ModelFile& file, const fs::path& path, const fs::path&
   const Json& description = file.description;
   if (description["arch"] != "temporal_vertex" || description["quantizer"]["type"] != "residual_vq") {
     fail(path, ": only a temporal_vertex model with plain codebooks has a PyTorch form, and this one is ",
-         json_text(description["arch"]), " with a ", json_text(description["quantizer"]["type"]));
+         json_text(description["arch"]), " with a ", json_text(description["quantizer"]["type"]), description["arch"] == "momask" ? "; use --format momask" : "");
   }
-  PthContents contents{.dicts = {{"net", file.tensors}}, .texts = {{kDescriptionKey, json_text(description)}}};
+  PthContents contents{.dicts = {{"net", file.tensors}}};
+  add_own_entries(file, contents);
   TensorMap& net = contents.dicts["net"];
-  TensorMap& normalization = contents.dicts[kNormalizationKey];
-  for (const char* name : {kMeanTensor, kScaleTensor, kCorrectionTensor}) normalization.insert(net.extract(name));
+  for (const char* name : {kMeanTensor, kScaleTensor, kCorrectionTensor}) net.erase(name);
   const Shape& codebook = file.tensor("quantizer.layers.0._codebook.embed", {-1, -1}).shape();
   const Sizes sizes{description["features"], codebook[1], codebook[0],
                     static_cast<int64_t>(description["quantizer"]["codebooks"].size())};
@@ -221,9 +212,10 @@ void export_pytorch(const ModelFile& file, const fs::path& path, const fs::path&
   } else if (sizes_in(read_args(args_path)) != sizes) {
     refuse(args_path);
   }
-  if (normalization.contains(kMeanTensor)) {
+  if (file.tensors.contains(kMeanTensor)) {
     const auto values = [&](const char* name) {
-      return std::vector(normalization[name].values().begin(), normalization[name].values().end());
+      const std::span<const float> own = file.tensors.at(name).values();
+      return std::vector(own.begin(), own.end());
     };
     const Statistics statistics{values(kMeanTensor), values(kScaleTensor)};
     const std::string data_format = description["representation"].value("data_format", "");

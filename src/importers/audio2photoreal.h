@@ -1,5 +1,6 @@
 #pragma once
 
+#include "formats/pth.h"
 #include "graph/model_file.h"
 
 /// Checkpoints as audio2photoreal keeps them: a `.pth` file with `args.json` beside it.
@@ -8,7 +9,7 @@ namespace kinetok {
 bool is_pytorch_file(const fs::path& path);
 
 /// Throws, naming them, unless the tensors are exactly those of the network that `args.json` describes.
-ModelFile open_pytorch(const fs::path& path);
+ModelFile open_audio2photoreal(Pth& pth, const fs::path& path);
 
 /// Also writes `args.json` and, if the model has statistics, `data_stats.pth`. Where those exist they are kept, and it
 /// throws if they are another model's.

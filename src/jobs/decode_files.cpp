@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "base/fail.h"
+#include "clips/conversion/convert.h"
 #include "formats/npy.h"
 
 namespace kinetok {
@@ -88,18 +89,20 @@ std::vector<fs::path> ClipWriter::outputs_of(const Job& job) const {
 void ClipWriter::write(Parcel& parcel, Job& job) const {
   const bool as_array = writes_arrays(job.output);
   if (options_.normalized && !as_array) fail("normalised features can only be written as .npy");
-  job.warnings = parcel.warnings;
-  if (parcel.batched && as_array) {
-    write_stacked(parcel, job);
-    return;
-  }
-  for (int64_t item = 0; item < std::ssize(parcel.clips); ++item) {
-    const Clip clip = restorer_.restore(parcel, item, as_array);
+  if (parcel.batched && as_array) write_stacked(parcel, job);
+  for (int64_t item = 0; item < std::ssize(parcel.clips) && !(parcel.batched && as_array); ++item) {
+    Clip clip = restorer_.restore(parcel, item, as_array);
+    const bool needs_skeleton = find_format(extension_of(job.output)) != nullptr && find_format(extension_of(job.output))->family == ClipFamily::kSkeletal;
+    if (needs_skeleton && (clip.is<AxisAnglePoses>() || holds_humanml(clip))) {
+      clip = convert_clip(std::move(clip), extension_of(job.output), {});
+      if (item == 0) parcel.warnings.insert(parcel.warnings.end(), clip.warnings.begin(), clip.warnings.end());
+    }
     const fs::path output = parcel.batched ? numbered(job.output, item) : job.output;
     guard_.check_for_clip(output, job.input.path, clip);
     write_clip(output, clip);
     job.written.push_back(written_for(output, clip, parcel.clips[item]));
   }
+  job.warnings = parcel.warnings;
 }
 
 void ClipWriter::write_stacked(Parcel& parcel, Job& job) const {
@@ -113,7 +116,7 @@ void ClipWriter::write_stacked(Parcel& parcel, Job& job) const {
   for (int64_t item = 0; item < shape[0]; ++item)
     std::ranges::copy(clips[item].values.values(), stacked.values.row(item).begin());
   if (shortest->values.rows() != shape[1])
-    job.warnings.push_back(
+    parcel.warnings.push_back(
         {Warning::Kind::kTokens, "its clips differ in length, and the shorter ones end in frames of zeros"});
   guard_.check_for_clip(job.output, job.input.path, stacked);
   write_clip(job.output, stacked);

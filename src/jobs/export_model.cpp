@@ -2,6 +2,7 @@
 
 #include "codec/tokenizer.h"
 #include "importers/audio2photoreal.h"
+#include "importers/momask.h"
 #include "jobs/output_guard.h"
 
 namespace kinetok {
@@ -22,6 +23,20 @@ void check_export(const fs::path& source, const fs::path& output, const OpenOpti
   }
   if (is_checkpoint)
     fail(output, ": it is a training checkpoint, which its run needs; choose another name, or give --force");
+}
+
+uint64_t export_folder(const fs::path& source, const fs::path& folder, const std::string& format,
+                       const OpenOptions& options, bool force) {
+  const ModelFile file = open_model_file(source, options);
+  const uint64_t hash = in_file(source, [&] { return Tokenizer::from(file).model.info().hash; });
+  const std::map<fs::path, std::string> files = in_file(source, [&] { return momask_files(file, format, folder); });
+  for (const auto& [path, bytes] : files) {
+    check_export(source, path, options, force);
+    if (std::error_code ignored; !force && fs::exists(path, ignored) && MappedFile(path).bytes() != bytes)
+      fail(path, ": it belongs to another model; export into another folder, or give --force");
+  }
+  for (const auto& [path, bytes] : files) write_file(path, bytes);
+  return hash;
 }
 
 uint64_t export_model(const fs::path& source, const fs::path& output, const OpenOptions& options, bool force) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "clips/corpus.h"
 
 namespace kinetok {
 namespace {
@@ -50,10 +51,32 @@ void use_source_extensions(std::span<Job> jobs) {
 
 }  // namespace
 
+std::vector<FoundFile> find_inputs(const std::vector<fs::path>& inputs, const std::vector<std::string>& extensions,
+                                   const ClipSource& source, const Notes& notes) {
+  try {
+    return find_files(inputs, extensions, source.data_format, notes);
+  } catch (const Error&) {
+    if (!source.converts) throw;
+    return find_files(inputs, clip_extensions(), source.data_format, notes);
+  }
+}
+
 Plan plan_encoding(const ClipSource& source, const Request& request, bool normalized) {
   const std::vector<std::string> readable = normalized ? clip_extensions(ClipFamily::kArray) : source.extensions;
-  return make_plan(request, find_files(request.inputs, readable, source.data_format, request.notes), {".ktk", ".npy"},
-                   ".ktk");
+  return make_plan(request, find_inputs(request.inputs, readable, source, request.notes), {".ktk", ".npy"}, ".ktk");
+}
+
+Plan plan_converting(const Request& request, bool to_humanml) {
+  std::vector<FoundFile> found;
+  for (const fs::path& input : request.inputs) {
+    std::error_code ignored;
+    std::ranges::copy(fs::is_directory(input, ignored) ? find_clips(input, "", request.notes) : find_files({input}, {}),
+                      std::back_inserter(found));
+  }
+  if (to_humanml && !request.format.empty() && request.format != "npy") fail_usage("--to humanml3d writes npy, not ", request.format);
+  std::vector<std::string> writable = written_extensions();
+  std::erase_if(writable, [&](const std::string& extension) { return to_humanml ? extension != ".npy" : is_mesh_extension(extension); });
+  return make_plan(request, std::move(found), writable, to_humanml ? ".npy" : ".bvh");
 }
 
 Plan plan_decoding(const ClipSource& source, const Request& request, bool normalized) {

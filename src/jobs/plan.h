@@ -18,7 +18,12 @@ struct Plan {
   bool mirrored = true;
 };
 
+/// Files with those extensions; or if a folder has none, the clips that the model converts.
+std::vector<FoundFile> find_inputs(const std::vector<fs::path>& inputs, const std::vector<std::string>& extensions,
+                                   const ClipSource& source, const Notes& notes);
+
 Plan plan_encoding(const ClipSource& source, const Request& request, bool normalized);
+Plan plan_converting(const Request& request, bool to_humanml);
 Plan plan_decoding(const ClipSource& source, const Request& request, bool normalized);
 
 }  // namespace kinetok

@@ -56,6 +56,11 @@ struct Quat {
   }
   /// The rotation that takes the x and y axes to the orthonormal vectors `x` and `y`.
   static Quat from_axes(const Vec3& x, const Vec3& y);
+  /// The one that takes the x axis along `x`, and the y axis as near to `y` as it then can.
+  static Quat from_directions(const Vec3& x, const Vec3& y) {
+    const Vec3 first = unit_or(x, Vec3::axis(0));
+    return from_axes(first, unit_or(y - first * dot(y, first), perpendicular(first)));
+  }
   /// The shortest rotation from one direction to another; the identity if either has no length.
   static Quat between(const Vec3& from, const Vec3& to);
 

@@ -14,6 +14,15 @@ namespace kinetok::humanml {
 constexpr int64_t kJoints = 22;
 constexpr int64_t kKitJoints = 21;
 
+/// SMPL's body joints. Each right one follows its left one.
+// clang-format off
+enum Role : uint8_t {  // NOLINT(*-use-enum-class): they are indices
+  kPelvis, kLeftHip, kRightHip, kSpine1, kLeftKnee, kRightKnee, kSpine2, kLeftAnkle, kRightAnkle, kSpine3, kLeftFoot,
+  kRightFoot, kNeck, kLeftCollar, kRightCollar, kHead, kLeftShoulder, kRightShoulder, kLeftElbow, kRightElbow,
+  kLeftWrist, kRightWrist,
+};
+// clang-format on
+
 struct RigJoint {
   std::string_view name;
   int parent;

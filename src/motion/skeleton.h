@@ -23,6 +23,10 @@ inline std::string_view name_of(Channel channel) { return kChannelNames[static_c
 
 using Offset = std::array<float, 3>;
 
+inline Offset to_offset(const Vec3& vector) {
+  return {static_cast<float>(vector[0]), static_cast<float>(vector[1]), static_cast<float>(vector[2])};
+}
+
 inline void scale_offset(Offset& offset, double factor) {
   for (float& value : offset) value = static_cast<float>(value * factor);
 }

@@ -3,6 +3,17 @@
 #include <torch/utils.h>
 
 namespace kinetok::nn {
+namespace {
+
+/// Makes the modules along a dotted name.
+torch::nn::Module* module_at(torch::nn::Module& top, const std::string& path) {
+  const std::string name = path.substr(0, path.find('.'));
+  const auto children = top.named_children();
+  const auto child = children.contains(name) ? children[name] : top.register_module(name, std::make_shared<torch::nn::Module>());
+  return name == path ? child.get() : module_at(*child, path.substr(name.size() + 1));
+}
+
+}  // namespace
 
 ConvStack::ConvStack(const std::vector<int64_t>& input_parts, const std::vector<ConvLayer>& layers) {
   torch::Tensor inputs = torch::tensor(input_parts);
@@ -21,7 +32,7 @@ ConvStack::ConvStack(const std::vector<int64_t>& input_parts, const std::vector<
     // Uniform weights within this bound keep the variance of their inputs.
     const torch::Tensor bound = (mask.sum(1, /*keepdim=*/true) * conv->taps / 3).rsqrt() * (conv->residual > 0 ? 0 : 1);
     const torch::Tensor weight = (torch::rand({mask.size(0), mask.size(1), conv->taps}) * 2 - 1) * bound * mask;
-    const auto module = register_module(conv->name, std::make_shared<torch::nn::Module>());
+    torch::nn::Module* module = module_at(*this, conv->name);
     index_[conv->name] = tensors_.size();
     tensors_.push_back({module->register_parameter("weight", weight),
                         module->register_parameter("bias", torch::zeros({weight.size(0)}))});

@@ -11,6 +11,7 @@
 #include "formats/npz.h"
 #include "formats/pth.h"
 #include "importers/audio2photoreal.h"
+#include "importers/momask.h"
 #include "jobs/manifest.h"
 #include "runtime/network.h"
 
@@ -216,7 +217,8 @@ Json inspect(const fs::path& path, const CorpusOptions& options) {
   if (is_pytorch_file(path) && !holds_pickled_poses(path)) {
     std::error_code ignored;
     const bool is_model = fs::exists(path.parent_path() / "args.json", ignored) && path.filename() != kStatisticsFile;
-    return is_model ? inspect_model(path, options.stats) : inspect_tensors(path);
+    const auto is_momask = [&] { return holds_momask(Pth(MappedFile(path).bytes())); };
+    return is_model || in_file(path, is_momask) ? inspect_model(path, options.stats) : inspect_tensors(path);
   }
   if (is_mask_npz(path)) return inspect_mask_model(path);
   if (extension == ".safetensors" || !find_model(path).empty()) {

@@ -22,6 +22,18 @@ struct Decoder::State {
     started = true;
   }
 
+  /// Leaves the last pass to the caller.
+  void take(std::span<const int32_t> tokens) {
+    network->check_tokens(tokens, levels);
+    pipeline.output().clear();
+    const int64_t steps = std::ssize(tokens) / levels;
+    const int64_t pass = kRowsPerThread * pool.threads();
+    for (int64_t first = 0; first < steps; first += pass) {
+      if (first > 0) run(false);
+      feed(&tokens[first * levels], std::min(pass, steps - first));
+    }
+  }
+
   void run(bool ending) {
     FrameQueue& output = pipeline.output();
     const int64_t done = output.frames();
@@ -54,21 +66,16 @@ Decoder::~Decoder() = default;
 int64_t Decoder::levels() const { return state_->levels; }
 
 std::span<const float> Decoder::push(std::span<const int32_t> tokens) {
-  State& state = *state_;
-  state.network->check_tokens(tokens, state.levels);
-  state.pipeline.output().clear();
-  const int64_t steps = std::ssize(tokens) / state.levels;
-  const int64_t pass = kRowsPerThread * state.pool.threads();
-  for (int64_t first = 0; first < steps; first += pass) {
-    state.feed(&tokens[first * state.levels], std::min(pass, steps - first));
-    state.run(false);
-  }
-  return state.pipeline.output().values();
+  state_->take(tokens);
+  if (!tokens.empty()) state_->run(false);
+  return state_->pipeline.output().values();
 }
 
-std::span<const float> Decoder::flush() {
+std::span<const float> Decoder::flush() { return flush({}); }
+
+std::span<const float> Decoder::flush(std::span<const int32_t> tokens) {
   State& state = *state_;
-  state.pipeline.output().clear();
+  state.take(tokens);
   if (state.started) state.run(true);
   reset();
   return state.pipeline.output().values();

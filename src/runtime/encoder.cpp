@@ -53,6 +53,20 @@ struct Encoder::State {
     pushed += count;
   }
 
+  /// Leaves the last pass to the caller.
+  void take(std::span<const float> frames) {
+    const ModelInfo& info = network->info;
+    check_frames(frames, info.features);
+    tokens.clear();
+    const int64_t count = std::ssize(frames) / info.features;
+    const int64_t pass = kRowsPerThread * pool.threads() * info.stride;
+    for (int64_t first = 0; first < count; first += pass) {
+      if (first > 0) run(false);
+      feed(&frames[first * info.features], std::min(pass, count - first));
+    }
+    if (count > 0) std::ranges::copy(frames.last(info.features), last_frame.begin());
+  }
+
   void run(bool ending) {
     pipeline.run(pool, ending);
     FrameQueue& latents = pipeline.output();
@@ -85,23 +99,16 @@ Encoder::~Encoder() = default;
 int64_t Encoder::levels() const { return state_->levels; }
 
 std::span<const int32_t> Encoder::push(std::span<const float> frames) {
-  State& state = *state_;
-  const ModelInfo& info = state.network->info;
-  check_frames(frames, info.features);
-  state.tokens.clear();
-  const int64_t count = std::ssize(frames) / info.features;
-  const int64_t pass = kRowsPerThread * state.pool.threads() * info.stride;
-  for (int64_t first = 0; first < count; first += pass) {
-    state.feed(&frames[first * info.features], std::min(pass, count - first));
-    state.run(false);
-  }
-  if (count > 0) std::ranges::copy(frames.last(info.features), state.last_frame.begin());
-  return state.tokens;
+  state_->take(frames);
+  if (!frames.empty()) state_->run(false);
+  return state_->tokens;
 }
 
-std::span<const int32_t> Encoder::flush() {
+std::span<const int32_t> Encoder::flush() { return flush({}); }
+
+std::span<const int32_t> Encoder::flush(std::span<const float> frames) {
   State& state = *state_;
-  state.tokens.clear();
+  state.take(frames);
   while (state.pushed % state.network->info.stride != 0) state.feed(state.last_frame.data(), 1);
   if (state.pushed > 0) state.run(true);
   reset();

@@ -37,6 +37,8 @@ struct EncodeOptions {
   double max_error = 0;
   /// Replace an output even if it is an input, is read-only, or holds something other than tokens.
   bool force = false;
+  /// For a model of HumanML3D's features, which converts other clips: a JSON object of SMPL's joint names and the rig's.
+  std::filesystem::path joint_map;
 };
 
 struct DecodeOptions {
@@ -46,7 +48,7 @@ struct DecodeOptions {
   int64_t frames = 0;
   /// Write feature frames in the network's own units.
   bool normalized = false;
-  /// For a model trained on BVH, `decode_array` gives world joint positions and not poses, as a `.npy` file does.
+  /// For a model trained on BVH or HumanML3D, `decode_array` gives world joint positions.
   bool positions = false;
   /// Bare tokens lie step after step along their last axis. An unfinished last step is dropped, with a warning.
   bool flat = false;
@@ -63,7 +65,7 @@ struct Tokenizer;
 /// A model together with the way that it reads and writes clips. Copies share it, and it is safe across threads.
 class Codec {
  public:
-  /// `source` is a model file, a training checkpoint, a run folder, or a PyTorch `.pth` with `args.json` beside it.
+  /// `source` is a model file, a training checkpoint, a run folder, or a PyTorch checkpoint of audio2photoreal, MoMask, T2M-GPT or MotionGPT.
   static Codec open(const std::filesystem::path& source, const OpenOptions& options = {});
 
   const Model& model() const;

@@ -35,6 +35,8 @@ class Encoder {
   std::span<const int32_t> push(std::span<const float> frames);
   /// Ends the clip: returns the remaining steps, and resets. A last partial step is filled with the last frame.
   std::span<const int32_t> flush();
+  /// `push` and then `flush`, but with one pass over the weights for both.
+  std::span<const int32_t> flush(std::span<const float> frames);
   /// Forgets everything pushed.
   void reset();
 
@@ -58,6 +60,8 @@ class Decoder {
   std::span<const float> push(std::span<const int32_t> tokens);
   /// Ends the clip: returns the remaining frames, and resets.
   std::span<const float> flush();
+  /// `push` and then `flush`, but with one pass over the weights for both.
+  std::span<const float> flush(std::span<const int32_t> tokens);
   void reset();
 
  private:

@@ -2,5 +2,6 @@
 
 from ._dataset import TokenDataset
 from ._module import Tokenizer, load
+from ._momask import T2MGPTVQ, MoMaskVQ
 
-__all__ = ["TokenDataset", "Tokenizer", "load"]
+__all__ = ["T2MGPTVQ", "MoMaskVQ", "TokenDataset", "Tokenizer", "load"]

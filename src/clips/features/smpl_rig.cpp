@@ -75,8 +75,16 @@ void append_tree(const Skeleton& joints, int top, std::vector<int>& order) {
   for (const int child : children_of(joints, top)) append_tree(joints, child, order);
 }
 
-/// For each joint of `rig`, the joint of `given` at the same place in the tree, or -1.
-std::vector<int> match_joints(const Skeleton& given, const Skeleton& rig) {
+/// In SMPL's order of fingers; past them if the name does not say.
+size_t finger_of(const Joint& joint) {
+  constexpr std::array<std::string_view, 5> kFingers{"index", "middle", "pinky", "ring", "thumb"};
+  const std::string name = lower(joint.name);
+  return std::ranges::find_if(kFingers, [&](auto finger) { return name.find(finger) != std::string::npos; }) - kFingers.begin();
+}
+
+}  // namespace
+
+std::vector<int> match_smpl_joints(const Skeleton& given, const Skeleton& rig) {
   std::vector<int> match(rig.size(), -1);
   match[0] = 0;
   while (children_of(given, match[0]).size() == 1) ++match[0];  // a root above the pelvis
@@ -85,7 +93,8 @@ std::vector<int> match_joints(const Skeleton& given, const Skeleton& rig) {
     std::vector<int> ours = children_of(rig, j);
     std::vector<int> theirs = children_of(given, match[j]);
     if (ours.size() != theirs.size()) continue;
-    // Three children are a right, a middle and a left one. Fingers are taken in the file's order.
+    // Three children are a right, a middle and a left one. Fingers go by their names, or else the file's order.
+    if (ours.size() == 5) std::ranges::stable_sort(theirs, {}, [&](int child) { return finger_of(given[child]); });
     if (ours.size() == 3) {
       std::ranges::sort(ours, {}, [&](int child) { return rig[child].offset[0]; });
       std::ranges::sort(theirs, {}, [&](int child) { return given[child].offset[0]; });
@@ -94,8 +103,6 @@ std::vector<int> match_joints(const Skeleton& given, const Skeleton& rig) {
   }
   return match;
 }
-
-}  // namespace
 
 std::vector<int> smpl_order(int64_t joints) {
   std::vector<int> order;
@@ -120,7 +127,7 @@ Skeleton smpl_skeleton(int64_t joints) {
 
 void take_offsets(const Skeleton& given, Skeleton& rig) {
   if (rig.front().name != "pelvis") fail("a skeleton fits poses of 22, 24, 52 or 55 joints; these have ", rig.size());
-  const std::vector<int> match = match_joints(given, rig);
+  const std::vector<int> match = match_smpl_joints(given, rig);
   const std::vector<int> order = smpl_order(std::ssize(rig));
   double our_length = 0;
   double their_length = 0;

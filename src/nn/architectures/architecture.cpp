@@ -3,7 +3,7 @@
 namespace kinetok::nn {
 
 std::vector<ArchitectureType>& architecture_types() {
-  static std::vector<ArchitectureType> types{temporal_vertex_type(), strided_type(), lapped_type()};
+  static std::vector<ArchitectureType> types{temporal_vertex_type(), strided_type(), lapped_type(), momask_type()};
   return types;
 }
 
@@ -30,12 +30,12 @@ std::vector<int64_t> levels_by_part(const Config& config, const FeatureShape& fe
 }
 
 StackedNetwork stacked_network(const Config& config, const FeatureShape& features, const std::vector<ConvLayer>& down,
-                               const std::vector<ConvLayer>& up) {
+                               const std::vector<ConvLayer>& up, PlainQuantizer plain) {
   const std::vector<int64_t>& latent = down.back().parts;
   const auto module = std::make_shared<torch::nn::Module>();
   const auto encoder = module->register_module("encoder", std::make_shared<ConvStack>(features.parts, down));
   const auto decoder = module->register_module("decoder", std::make_shared<ConvStack>(latent, up));
-  const ResidualQuantizer quantizer = make_quantizer(config, {latent, levels_by_part(config, features)}, *module);
+  const ResidualQuantizer quantizer = make_quantizer(config, {latent, levels_by_part(config, features), plain}, *module);
   return {{module,
            std::bind_front(&ConvStack::forward, encoder),
            quantizer,

@@ -71,6 +71,7 @@ std::vector<KeyOwner> architecture_keys();
 ArchitectureType temporal_vertex_type();
 ArchitectureType strided_type();
 ArchitectureType lapped_type();
+ArchitectureType momask_type();
 
 /// The levels of the body and of each part.
 std::vector<int64_t> levels_by_part(const Config& config, const FeatureShape& features);
@@ -82,7 +83,7 @@ struct StackedNetwork {
 
 /// Two lists of layers around the quantizer that the config asks for.
 StackedNetwork stacked_network(const Config& config, const FeatureShape& features, const std::vector<ConvLayer>& down,
-                               const std::vector<ConvLayer>& up);
+                               const std::vector<ConvLayer>& up, PlainQuantizer plain = PlainQuantizer::kNever);
 /// Fits only the quantizer, to the last latent of windows of so many frames.
 Fit fit_codes(const Architecture& network, int64_t window);
 

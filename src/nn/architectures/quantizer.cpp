@@ -78,10 +78,9 @@ MadeLevel make_level(const Config& config, int64_t width) {
   return find_named(quantizer_types(), config.read<QuantizerOptions>().type).make(config, width);
 }
 
-/// Whether audio2photoreal's quantizer can do all that is asked.
-bool is_plain(const QuantizerOptions& asked) {
-  return asked.type == "ema" && asked.groups == 1 && asked.code_width.empty() && !asked.code_gains &&
-         asked.level_dropout == 0;
+bool is_plain(const QuantizerOptions& asked, PlainQuantizer when) {
+  return when != PlainQuantizer::kNever && asked.type == "ema" && asked.groups == 1 && asked.code_width.empty() &&
+         !asked.code_gains && (asked.level_dropout == 0 || when == PlainQuantizer::kEvenWithDropout);
 }
 
 ResidualQuantizer make_plain_quantizer(const Config& config, const QuantizerOptions& asked, int64_t width,
@@ -89,12 +88,14 @@ ResidualQuantizer make_plain_quantizer(const Config& config, const QuantizerOpti
   const CodebookOptions codebook = codebook_options(config);
   const auto module = owner.register_module("quantizer", ResidualVectorQuantization(ResidualVectorQuantizationOptions{
                                                              asked.depth, {width, codebook}, asked.commit_all_levels}));
-  return {[module](const torch::Tensor& latents, const BatchInfo& info, const torch::Tensor& /*kept*/) {
-            return module->forward(latents, info);
-          },
-          {},
-          temporal_vertex_graph(asked.depth).levels,
-          codebook.codebook_size};
+  ResidualQuantizer quantizer{[module](const torch::Tensor& latents, const BatchInfo& info, const torch::Tensor& kept) {
+                                return module->forward_with_dropout(latents, info, kept);
+                              },
+                              {},
+                              temporal_vertex_graph(asked.depth).levels,
+                              codebook.codebook_size};
+  if (asked.level_dropout > 0) quantizer.look_up = std::bind_front(&ResidualVectorQuantizationImpl::decode, module);
+  return quantizer;
 }
 
 ResidualQuantizer make_stack(const Config& config, const QuantizerOptions& asked, const LatentLayout& latent,
@@ -176,7 +177,7 @@ CodecOutput ResidualQuantizer::forward(const torch::Tensor& latents, const Batch
 
 ResidualQuantizer make_quantizer(const Config& config, const LatentLayout& latent, torch::nn::Module& owner) {
   const auto asked = config.read<QuantizerOptions>();
-  if (latent.exportable && is_plain(asked)) {
+  if (is_plain(asked, latent.plain)) {
     config.set_aside({"fit_windows"}, "this quantizer starts from k-means on its first batches");
     return make_plain_quantizer(config, asked, std::ssize(latent.parts), owner);
   }

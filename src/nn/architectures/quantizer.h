@@ -46,11 +46,13 @@ struct ResidualQuantizer {
   CodecOutput forward(const torch::Tensor& latents, const BatchInfo& info, const torch::Tensor& kept) const;
 };
 
+/// When levels of plain codebooks stay as other projects have them, so that the network can be exported there.
+enum class PlainQuantizer : uint8_t { kNever, kWithoutDropout, kEvenWithDropout };
+
 struct LatentLayout {
   std::vector<int64_t> parts;   // of each value
   std::vector<int64_t> levels;  // of the body and of each part
-  /// Whether the network around it is audio2photoreal's, so that a plain quantizer should be too.
-  bool exportable = false;
+  PlainQuantizer plain = PlainQuantizer::kNever;
 };
 
 /// The quantizer that the config asks for, registered in `owner`.

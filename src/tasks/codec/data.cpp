@@ -1,4 +1,5 @@
 #include "codec/open.h"
+#include "motion/humanml_features.h"
 #include "nn/architectures/architecture.h"
 #include "nn/architectures/options.h"
 #include "nn/tensors.h"
@@ -9,14 +10,48 @@
 namespace kinetok::codec {
 namespace {
 
-/// Weights only make sense on the features that they were trained on, so a run takes those along with them.
-void inherit_features(const ModelFile& source, Corpus& corpus) {
-  corpus.representation = representation_from_json(source.description.at("representation"));
-  const int64_t width = corpus.representation.features->width();
+void inherit_statistics(const ModelFile& source, Corpus& corpus) {
+  const int64_t width = source.description.at("features");
   const auto mean = source.tensor(kMeanTensor, {width}).values();
   const auto scale = source.tensor(kScaleTensor, {width}).values();
   corpus.mean.assign(mean.begin(), mean.end());
   corpus.scale.assign(scale.begin(), scale.end());
+}
+
+/// Weights only make sense on the features that they were trained on, so a run takes those along with them.
+void inherit_features(const ModelFile& source, Corpus& corpus) {
+  corpus.representation = representation_from_json(source.description.at("representation"));
+  inherit_statistics(source, corpus);
+}
+
+/// Makes the root and the foot contacts count for more, as MoMask and T2M-GPT do.
+void apply_feat_bias(const Config& config, Corpus& corpus) {
+  const auto layout = humanml_layout({std::ssize(corpus.scale)});
+  if (!layout) {
+    config.set_aside({"feat_bias"}, "it is for the Mean.npy and Std.npy of HumanML3D or KIT");
+    return;
+  }
+  const std::array groups = humanml::feature_groups(layout->humanml_joints());
+  const auto bias = static_cast<float>(config.read<ClipOptions>().feat_bias);
+  for (int64_t c = 0; c < groups.back(); ++c) {
+    if (c < groups[3] || c >= groups[6]) corpus.scale[c] /= bias;
+  }
+}
+
+/// Other projects' checkpoints may hold only the codes. Each then starts as if it had had its even share of vectors.
+nn::State state_to_start_from(const ModelFile& start, const train::TaskInputs& inputs, const train::Task& task) {
+  nn::State state = nn::view_state(start.tensors, "");
+  const train::CodebookSizes sizes = task.codebook_sizes();
+  const int64_t vectors = inputs.config.read<train::LoopOptions>().samples() * inputs.group.size() * sizes.vectors_per_sample;
+  const double share = static_cast<double>(vectors) / static_cast<double>(sizes.codes);
+  for (const auto& [name, codes] : nn::State(state)) {
+    if (!name.ends_with("._codebook.embed") || state.contains(name + "_avg")) continue;
+    const std::string prefix = name.substr(0, name.rfind('.'));
+    state[name + "_avg"] = codes * share;
+    state[prefix + ".cluster_size"] = torch::full({codes.size(0)}, share);
+    state[prefix + ".inited"] = torch::ones({1});
+  }
+  return state;
 }
 
 std::string summary_of(const data::FeatureSet& features) {
@@ -66,7 +101,10 @@ std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& input
   }
   Corpus corpus = list_corpus(options, inputs.notes);
   inputs.notes.info(concat("reading ", count_text(std::ssize(corpus.train) + std::ssize(corpus.val), "clip")));
+  apply_feat_bias(config, corpus);
   if (inputs.checkpoint) inherit_features(*inputs.checkpoint, corpus);
+  if (start && start->description.value("arch", "") == "momask" && start->tensors.contains(kMeanTensor))
+    inherit_statistics(*start, corpus);
   if (start && !start->description.value("foreign", false)) {
     inherit_features(*start, corpus);
     config.set_aside(
@@ -96,7 +134,7 @@ std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& input
   if (!earlier)
     inputs.notes.info(concat("fitting the first weights and codes to ", count_text(width, "feature"), " a frame"));
   std::unique_ptr<train::Task> task = make_task(inputs, features, earlier ? &*earlier : nullptr);
-  if (start) in_file(resume_pth, [&] { nn::load_state(*task->model(), nn::view_state(start->tensors, "")); });
+  if (start) in_file(resume_pth, [&] { nn::load_state(*task->model(), state_to_start_from(*start, inputs, *task)); });
   return task;
 }
 

@@ -23,6 +23,7 @@ void ClipOptions::declare(KeyList& list) {
   list.add("data_format", data_format, "pose or face, for an audio2photoreal folder", {.choices = {"pose", "face"}});
   list.add("add_frame_cond", add_frame_cond, "1 keeps every 30th frame of an array", {0, 1});
   list.add("key", key, "the array to read from each .npz");
+  list.add("feat_bias", feat_bias, "divides the Std.npy of HumanML3D's root and foot contacts, so that they count for more", {1e-3, 1e3});
   list.kind = KeyKind::kLocal;
   list.add("cache_dir", cache_dir, "keep the feature cache here, for later runs too", {.is_path = true});
   list.add("stats", stats, "take the mean and scale from this file or folder", {.is_path = true});
@@ -80,7 +81,7 @@ CorpusOptions corpus_options(const Config& config) {
   options.key = clips.key;
   options.stats = clips.stats;
   options.skeleton = clips.skeleton;
-  options.takes_parts = config.read<train::ArchOptions>().arch != "temporal_vertex";
+  options.takes_parts = config.read<train::ArchOptions>().arch != "temporal_vertex" && config.read<train::ArchOptions>().arch != "momask";
   return options;
 }
 

@@ -17,6 +17,7 @@ struct ClipOptions {
   std::string cache_dir;
   std::string stats;
   std::string skeleton;
+  double feat_bias = 1;
 
   void declare(KeyList& list);
   int64_t frame_step() const;

@@ -1,0 +1,164 @@
+#include "jobs/humanml_folder.h"
+
+#include <algorithm>
+#include <regex>
+#include <set>
+
+#include "base/fail.h"
+#include "base/random.h"
+#include "clips/data_folders.h"
+#include "clips/splits.h"
+#include "formats/npy.h"
+#include "formats/words.h"
+#include "motion/humanml_features.h"
+
+namespace kinetok {
+namespace {
+
+constexpr int64_t kWidth = 12 * humanml::kJoints - 1;
+constexpr std::array<const char*, 2> kCopies{"", "M"};
+
+/// The data set is flat, so the folders of a clip's path, but for a split's, become part of its name.
+std::string flat_name(const FoundFile& file) {
+  std::vector<std::string> parts;
+  for (const fs::path& part : file.relative.parent_path()) {
+    if (split_named(part.string()).empty() && part != kFeatureFolder) parts.push_back(part.string());
+  }
+  parts.push_back(file.relative.stem().string());
+  return join(parts, "_");
+}
+
+std::string with_sides_swapped(const std::string& text) {
+  static const std::regex word(R"(\b([Ll]eft|[Rr]ight|(counter-?|anti-?)?clockwise)\b)");
+  static const std::map<std::string, std::string> opposites{
+      {"left", "right"}, {"right", "left"}, {"Left", "Right"}, {"Right", "Left"}, {"clockwise", "counterclockwise"}};
+  std::string swapped;
+  size_t done = 0;
+  for (std::sregex_iterator found(text.begin(), text.end(), word), end; found != end; ++found) {
+    swapped += found->prefix().str() + (opposites.contains(found->str()) ? opposites.at(found->str()) : "clockwise");
+    done = found->position() + found->length();
+  }
+  return swapped + text.substr(done);
+}
+
+/// A line for each of the text beside the clip, as caption#words#start#end. The words have no part of speech.
+std::string captions_beside(const fs::path& clip) {
+  const fs::path path = fs::path(clip).replace_extension(".txt");
+  if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return {};
+  const MappedFile file(path);
+  if (!is_utf8(file.bytes()) || file.bytes().find('\0') != std::string_view::npos) fail(path, ": expected UTF-8 text; save it as that");
+  static const std::regex word(R"([^\s.,;:!?"/#]+)");
+  std::string lines;
+  for (std::string_view text = without_bom(file.bytes()); !text.empty();) {
+    const std::string line(trim(take_line(text)));
+    const int64_t marks = std::ranges::count(line, '#');
+    if (marks != 0 && marks != 3) fail(path, ": a caption cannot hold '#', which parts HumanML3D's fields: ", quote(line));
+    std::vector<std::string> words;
+    for (std::sregex_iterator found(line.begin(), line.end(), word), end; found != end; ++found)
+      words.push_back(lower(found->str()) + "/OTHER");
+    if (!line.empty()) lines += marks == 3 ? line + "\n" : concat(line, "#", join(words, " "), "#0.0#0.0\n");
+  }
+  return lines;
+}
+
+struct Moments {
+  void add(const Array<float>& features) {
+    frames += static_cast<double>(features.rows());
+    for (int64_t i = 0; i < features.size(); ++i) {
+      sums[i % kWidth] += features.data()[i];
+      squares[i % kWidth] += std::pow(static_cast<double>(features.data()[i]), 2);
+    }
+  }
+
+  double frames = 0;
+  std::array<double, kWidth> sums{};
+  std::array<double, kWidth> squares{};
+};
+
+void write_statistics(std::span<const Moments> clips, const fs::path& folder) {
+  Array<float> mean({kWidth});
+  Array<float> deviation({kWidth});
+  const std::array groups = humanml::feature_groups(humanml::kJoints);
+  for (size_t group = 1; group < groups.size(); ++group) {
+    double deviations = 0;
+    for (int64_t c = groups[group - 1]; c < groups[group]; ++c) {
+      Vec3 total;
+      for (const Moments& clip : clips) total = total + Vec3{{clip.frames, clip.sums[c], clip.squares[c]}};
+      mean.data()[c] = static_cast<float>(total[1] / total[0]);
+      deviations += std::sqrt(std::max(0.0, total[2] / total[0] - std::pow(total[1] / total[0], 2)));
+    }
+    const double shared = deviations / static_cast<double>(groups[group] - groups[group - 1]);
+    std::fill(deviation.data() + groups[group - 1], deviation.data() + groups[group], shared > 0 ? shared : 1);
+  }
+  write_file(folder / "Mean.npy", npy_bytes(mean));
+  write_file(folder / "Std.npy", npy_bytes(deviation));
+}
+
+void write_lists(std::span<const Job> jobs, const Request& request) {
+  constexpr size_t kOneIn = 20;
+  std::vector<const Job*> done;
+  for (const Job& job : jobs) {
+    if (job.error.empty()) done.push_back(&job);
+  }
+  const bool unsplit = std::ranges::all_of(done, [](const Job* job) { return job->input.split.empty(); });
+  const std::vector<int64_t> lots = permutation(0, std::ssize(done));
+  std::map<std::string, std::string> lists;
+  for (const char* copy : kCopies) {
+    for (size_t i = 0; i < done.size(); ++i) {
+      std::string split = done[i]->input.split.empty() ? "train" : done[i]->input.split;
+      if (unsplit && lots[i] % kOneIn == 1) split = "val";
+      if (unsplit && lots[i] % kOneIn == 2) split = "test";
+      const std::string line = concat(copy, done[i]->output.stem(), "\n");
+      for (const std::string& list : {split, std::string("all")}) lists[list] += line;
+      if (split != "test") lists["train_val"] += line;
+    }
+  }
+  if (unsplit) request.notes.info(concat("the clips had no splits, so one in ", kOneIn, " is in val.txt, and another in test.txt"));
+  for (const auto& [name, lines] : lists) write_file(request.output / (name + ".txt"), lines);
+}
+
+}  // namespace
+
+void write_humanml_folder(std::span<Job> jobs, const Request& request, const OutputGuard& guard, int threads,
+                          const std::function<Clip(const Job&)>& joints_of) {
+  const auto path_of = [&](const char* folder, const char* copy, const Job& job, const char* extension = ".npy") {
+    return request.output / folder / concat(copy, flat_name(job.input), extension);
+  };
+  std::set<std::string> names;
+  check_outputs(jobs, [&](const Job& job) {
+    std::vector<fs::path> outputs;
+    for (const char* copy : kCopies) {
+      for (const char* folder : {kFeatureFolder, "new_joints"}) guard.check(outputs.emplace_back(path_of(folder, copy, job)));
+      names.insert(outputs.back().filename().string());
+    }
+    return outputs;
+  });
+  if (std::error_code ignored; fs::is_directory(request.output / kFeatureFolder, ignored)) {
+    for (const std::string& name : visible_names(request.output / kFeatureFolder)) {
+      if (names.contains(name)) continue;
+      fail(request.output, ": it holds other clips, such as ", quote(name), ", whose statistics and lists would be replaced; choose another folder");
+    }
+  }
+  std::vector<Moments> moments(jobs.size());
+  for_each_job(jobs, threads, [&](size_t i) {
+    Job& job = jobs[i];
+    const Clip joints = joints_of(job);
+    const std::string captions = captions_beside(job.input.path);
+    job.warnings = joints.warnings;
+    job.output = path_of(kFeatureFolder, "", job);
+    for (const char* copy : kCopies) {
+      const bool mirror = *copy != '\0';
+      const Array<float> features = humanml::features_of(mirror ? humanml::mirrored(joints.values) : joints.values);
+      write_file(path_of(kFeatureFolder, copy, job), npy_bytes(features));
+      write_file(path_of("new_joints", copy, job), npy_bytes(humanml::joints_of(features.values(), humanml::kJoints)));
+      if (!captions.empty()) write_file(path_of("texts", copy, job, ".txt"), mirror ? with_sides_swapped(captions) : captions);
+      job.written.push_back({path_of(kFeatureFolder, copy, job), features.rows()});
+      moments[i].add(features);
+    }
+  });
+  if (std::ranges::none_of(jobs, [](const Job& job) { return job.error.empty(); })) return;
+  write_statistics(moments, request.output);
+  write_lists(jobs, request);
+}
+
+}  // namespace kinetok
