@@ -49,7 +49,7 @@ struct Arguments {
     return {weights.empty() ? Weights::kBest : named, stats, unit_mm.value_or(0), foot_lock};
   }
   std::vector<fs::path> input_paths() const { return {inputs.begin(), inputs.end()}; }
-  Request request() const { return {input_paths(), output, format, {.warn = notes_on_stderr().warn}}; }
+  Request request() const { return {input_paths(), output, format, {.warn = notes_on_stderr().warn}, encode.animation}; }
 
   /// Warns of those of `flags` that were given.
   void no_effect(std::initializer_list<const char*> flags, std::string_view why) const {
@@ -126,7 +126,7 @@ void decode(const Arguments& arguments, const Session& session) {
   DecodeOptions options = arguments.decode;
   options.skeleton = arguments.skeleton;
   options.force = arguments.force;
-  if (options.normalized) arguments.no_effect({"--skeleton", "--foot_lock"}, "--normalized writes feature frames");
+  if (options.normalized) arguments.no_effect({"--skeleton", "--rig", "--foot_lock"}, "--normalized writes feature frames");
   Plan plan = plan_decoding(session.tokenizer.representation.source, arguments.request(), options.normalized);
   decode_files(session.workers(), plan.jobs, options);
   finish(arguments, session.tokenizer, plan, /*decoded=*/true);
@@ -138,6 +138,7 @@ void eval(const Arguments& arguments, Session& session) {
     representation =
         representation_from_json(representation.features->to_json(), {arguments.unit_mm, arguments.skeleton});
   std::vector<FoundFile> files = find_inputs(arguments.input_paths(), representation.source.extensions, representation.source, arguments.request().notes);
+  keep_animation(arguments.encode.animation, files);
   if (!arguments.split.empty()) keep_split(arguments.model, arguments.split, files);
   std::vector<Job> jobs = make_jobs(std::move(files));
   if (Json result = evaluate(session.workers(), jobs, arguments.encode); !result.is_null()) {
@@ -222,6 +223,7 @@ void add_foot_lock_flag(CLI::App& command, Arguments& arguments) {
 void add_rate_flags(CLI::App& command, EncodeOptions& options) {
   command.add_option("--levels", options.levels, "Use only the first so many levels")->check(CLI::Range(1, 1 << 20));
   command.add_option("--joint_map,--joint-map", options.joint_map, "For a HumanML3D model: as in convert");
+  command.add_option("--animation", options.animation, "The one clip to take of glTF and FBX files");
   command.add_option("--beam", options.beam, "Search the levels jointly, keeping so many choices")
       ->check(CLI::Range(1, 256));
   command
@@ -269,10 +271,12 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
 
   command = add_command_with_model(app, "decode", "Turn tokens into clips", ".ktk or .npy files, or folders of them",
                                    arguments, program, decode);
-  command->add_option("-o,--output", arguments->output, "OUT.bvh, OUT.npy, OUT.npz or a folder")->required();
+  command->add_option("-o,--output", arguments->output, "OUT.bvh, OUT.glb, OUT.npy, OUT.npz or a folder")->required();
   command->add_option("--format", arguments->format, "For a folder (default: the form that the clip came in)")
       ->check(CLI::IsMember(clip_format_names()));
-  command->add_option("--skeleton", arguments->skeleton, "A BVH clip whose bone lengths the result takes");
+  command->add_option("--skeleton", arguments->skeleton, "A clip whose bone lengths the result takes");
+  command->add_option("--rig", arguments->decode.rig, "A humanoid to retarget to; for OUT.glb, a glTF character");
+  command->add_option("--joint_map,--joint-map", arguments->decode.joint_map, "With --rig: as in convert");
   add_foot_lock_flag(*command, *arguments);
   command->add_option("--frames", arguments->decode.frames, "Keep only the first so many frames")
       ->check(CLI::Range(1, 1 << 30));

@@ -93,6 +93,7 @@ void add_sample_commands(CLI::App& app) {
       add_sample_command(app, "view", "Write a page that plays clips or tokens", arguments, view_samples);
   command->add_option("inputs", arguments->inputs, "Clips, tokens, or folders of them")->required();
   command->add_option("-o,--output", arguments->output, "FILE.html")->required();
+  command->add_option("--animation", arguments->samples.animation, "The one clip to take of glTF and FBX files");
   command->footer("Example: kinetok view -m run generated -o generated.html");
 
   command = add_sample_command(app, "score", "Compare generated clips with real ones", arguments, score_samples);

@@ -73,6 +73,12 @@ if(NOT KINETOK_EIGEN_DIR)
   set(KINETOK_EIGEN_DIR ${eigen_SOURCE_DIR})
 endif()
 
+# Optional, and never fetched.
+find_package(assimp CONFIG QUIET)
+if(NOT TARGET assimp::assimp)
+  message(STATUS "kinetok: Assimp is not installed, so this build will not read FBX")
+endif()
+
 if(KINETOK_TORCH)
   kinetok_dependency(spdlog 1.10 gabime/spdlog v1.15.3)
   kinetok_dependency(indicators 2.2 p-ranav/indicators v2.3)

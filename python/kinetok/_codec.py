@@ -132,10 +132,14 @@ class Codec:
         return Page(text, len(tokens))
 
     def encode(
-        self, clip: ArrayLike | StrPath, *, levels: int = 0, beam: int = 1, normalized: bool = False, key: str = ""
+        self, clip: ArrayLike | StrPath, *, levels: int = 0, beam: int = 1, normalized: bool = False, key: str = "", animation: str = "", joint_map: StrPath | None = None,
     ) -> Tokens:
-        """A clip's file, or an array [frames, ...], to tokens [steps, levels]. `key` names an array of a `.npz`."""
+        """A clip's file, or an array [frames, ...], to tokens [steps, levels]. 
+
+        `key` names an array of a `.npz` file, and `animation` a clip of a glTF or FBX file.
+        """
         options = _encode_options(levels, beam, normalized, key)
+        options.animation, options.joint_map = animation, existing(joint_map)
         if isinstance(clip, str | os.PathLike):
             tokens, lines = self._native.encode_path(existing(clip), options)
             _warn(os.fspath(clip), lines)
@@ -157,7 +161,7 @@ class Codec:
     ) -> Frames:
         """Tokens [steps, levels] to the array that `encode` takes, cut to `frames` unless that is 0.
 
-        For a model trained on BVH, `positions` gives [frames, joints, 3] instead of poses, and `skeleton` names a clip
+        For a model of BVH or HumanML3D clips, `positions` gives [frames, joints, 3] instead, and `skeleton` names a clip
         whose bone offsets and channel order to use. With `flat`, steps of `levels` tokens lie along one axis.
         """
         options = _core.DecodeOptions(existing(skeleton), frames, normalized, positions, flat, levels, False)
@@ -211,10 +215,13 @@ class Codec:
         max_error: float = 0,
         root_rate: float | None = None,
         force: bool = False,
+        animation: str = "",
+        joint_map: StrPath | None = None,
     ) -> None:
         """Write a clip's file as `.ktk` or `.npy`, as `kinetok encode` does with the flags of these names."""
         options = _encode_options(levels, beam, normalized, key)
         options.max_error, options.force = max_error, force
+        options.animation, options.joint_map = animation, existing(joint_map)
         if root_rate is not None:
             options.root_rate = root_rate
         _warn(os.fspath(clip), self._native.encode_file(existing(clip), output, options))
@@ -239,9 +246,12 @@ class Codec:
         flat: bool = False,
         levels: int = 0,
         force: bool = False,
+        rig: StrPath | None = None,
+        joint_map: StrPath | None = None,
     ) -> None:
         """Write tokens, or a `.ktk` or `.npy` file of them, as the clip `output`, as `kinetok decode` does."""
         options = _core.DecodeOptions(existing(skeleton), frames, normalized, False, flat, levels, force)
+        options.rig, options.joint_map = existing(rig), existing(joint_map)
         if isinstance(tokens, str | os.PathLike):
             _warn(os.fspath(tokens), self._native.decode_file(existing(tokens), output, options))
         else:

@@ -21,8 +21,12 @@ class EncodeOptions:
     beam: int
     max_error: float
     force: bool
+    animation: str
+    joint_map: StrPath
 
 class DecodeOptions:
+    rig: StrPath
+    joint_map: StrPath
     def __init__(
         self, skeleton: StrPath, frames: int, normalized: bool, positions: bool, flat: bool, levels: int, force: bool, /
     ) -> None: ...

@@ -62,7 +62,7 @@ use_conda() {
   local platform=linux-64 prefix=$cache/env-cpu version
   [[ $(uname -m) == aarch64 ]] && platform=linux-aarch64
   # GCC 14 is the newest that nvcc 12.9 and 13.0 take.
-  local packages=("gxx_$platform=14" 'cmake>=3.25' ninja "${small_libraries[@]}")
+  local packages=("gxx_$platform=14" 'cmake>=3.25' ninja assimp "${small_libraries[@]}")
   if [[ $cuda == 1 ]]; then
     version=${KINETOK_CUDA_VERSION:-$(fitting_cuda)} || exit
     [[ $version == 12.9 || $version == 13.0 ]] || die "KINETOK_CUDA_VERSION=$version: expected 12.9 or 13.0"

@@ -6,6 +6,7 @@
 
 #include "formats/mesh.h"
 #include "motion/animation.h"
+#include "motion/conventions.h"
 #include "motion/framing.h"
 
 namespace kinetok {
@@ -46,6 +47,8 @@ struct Clip {
   ClipKind kind;
   std::vector<Warning> warnings;
   Container container;
+  std::optional<Conventions> conventions;  // of a skeleton, if its file or its model says them; but for its root joint
+  std::vector<Quat> rest;                  // each joint's rotation at rest, where that is known and not the identity
 
   static Clip of(BakedAnimation baked) {
     return {std::move(baked.frames), baked.frame_time, std::move(baked.skeleton)};
@@ -68,7 +71,7 @@ inline Clip Clip::slice(int64_t first, int64_t end) const {
   const auto* poses = std::get_if<AxisAnglePoses>(&kind);
   const bool has_face = poses != nullptr && poses->expressions.size() > 0;
   return {values.slice(first, end), frame_time,
-          has_face ? ClipKind(AxisAnglePoses{poses->expressions.slice(first, end)}) : kind, warnings, container};
+          has_face ? ClipKind(AxisAnglePoses{poses->expressions.slice(first, end)}) : kind, warnings, container, conventions, rest};
 }
 
 }  // namespace kinetok

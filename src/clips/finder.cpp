@@ -144,6 +144,18 @@ std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std
   return found;
 }
 
+void keep_animation(const std::string& name, std::vector<FoundFile>& files) {
+  if (name.empty()) return;
+  std::vector<std::string> names;
+  std::erase_if(files, [&](const FoundFile& file) {
+    const std::vector<std::string> own = file.clip.empty() ? clip_names_in(file.path) : std::vector{file.clip};
+    names.insert(names.end(), own.begin(), own.end());
+    return std::ranges::count(own, name) == 0;
+  });
+  if (files.empty())
+    fail("no input has the animation ", quote(name), names.empty() ? "" : "; the nearest is " + quote(nearest_word(name, names)));
+}
+
 std::vector<std::string> files_passed_over(const fs::path& folder, const std::vector<FoundFile>& found) {
   std::set<fs::path> taken;
   for (const FoundFile& file : found) taken.insert(file.path.lexically_normal());

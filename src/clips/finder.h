@@ -24,6 +24,9 @@ struct FoundFile {
 std::vector<FoundFile> find_files(const std::vector<fs::path>& inputs, const std::vector<std::string>& extensions,
                                   const std::string& data_format = "", const Notes& notes = {});
 
+/// Keeps the clips of that name, of files that name theirs. Throws if there are none.
+void keep_animation(const std::string& name, std::vector<FoundFile>& files);
+
 /// The files under `folder` that `found` does not cover: a line for each extension, with their number and one name.
 std::vector<std::string> files_passed_over(const fs::path& folder, const std::vector<FoundFile>& found);
 

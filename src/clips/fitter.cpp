@@ -36,6 +36,7 @@ class SkeletonFitter : public Fitter {
   }
   void add(Clip& clip) override {
     if (!mode_) mode_ = mode_of(clip);
+    if (clip.conventions) survey_.take_from_file(*clip.conventions);
     survey_clip(survey_, clip);
   }
   Representation fit(const Notes& notes) override { return skeleton_representation(survey_.fit(notes)); }
@@ -210,7 +211,11 @@ std::unique_ptr<Fitter> make_fitter(const Clip& first, const fs::path& path, con
   }
   if (options.frame_step != 1) fail_usage("add_frame_cond applies to plain arrays; for other clips set fps");
   if (first.is<AxisAnglePoses>()) return std::make_unique<AxisAngleFitter>(first, options);
-  if (first.is<Skeleton>()) return std::make_unique<SkeletonFitter>(first.skeleton(), options.rig);
+  if (first.is<Skeleton>()) {
+    RigOptions rig = options.rig;
+    rig.morph_part = options.takes_parts;
+    return std::make_unique<SkeletonFitter>(first.skeleton(), rig);
+  }
   return std::make_unique<MeshFitter>(MeshLayout{.topology = first.topology(),
                                                  .extension = first.container.extension,
                                                  .fps = options.rig.fps.value_or(kUsualFps),

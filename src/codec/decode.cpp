@@ -21,6 +21,24 @@ Array<float> first_frames(const Array<float>& values, int64_t frames, bool batch
   return kept;
 }
 
+/// With the clip's own up axis, where a layout in a clip's form keeps the model's.
+Conventions conventions_in(const PoseLayout& layout) {
+  Conventions own = layout.conventions;
+  const Vec3 up = (layout.turn * layout.axes).inverse().rotate(Vec3::axis(own.up_axis));
+  own.up_axis = static_cast<int>(std::ranges::max_element(up.at, {}, [](double value) { return std::abs(value); }) - up.at.begin());
+  return own;
+}
+
+bool is_humanoid(const fs::path& path) {
+  try {
+    const Figure figure = read_rig(path);
+    const Humanoid humanoid(figure);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
 constexpr int32_t kPadding = -1;
 
 /// One clip's tokens, `width` in a step.
@@ -92,7 +110,20 @@ void decode_parcels(const Workers& workers, std::span<Parcel> parcels, bool norm
 Restorer::Restorer(const Tokenizer& tokenizer, const DecodeOptions& options)
     : tokenizer_(tokenizer), options_(options) {
   if (options.frames < 0) fail_usage("expected a positive number of frames, found ", options.frames);
-  if (!options.skeleton.empty()) body_ = tokenizer.read_body(options.skeleton);
+  const auto* layout = tokenizer.representation.layout_if<PoseLayout>();
+  const auto* arrays = tokenizer.representation.layout_if<ArrayLayout>();
+  const bool has_body = layout != nullptr || (arrays != nullptr && (arrays->humanml || arrays->has_points()));
+  if (!options.rig.empty() && !has_body)
+    fail_usage("--rig needs a model of a body, and this is for ", tokenizer.representation.features->summary());
+  rig_path_ = options.rig;
+  try {
+    if (!options.skeleton.empty()) body_ = tokenizer.read_body(options.skeleton);
+  } catch (const Error&) {
+    if (!has_body || !rig_path_.empty() || !is_humanoid(options.skeleton)) throw;
+    rig_path_ = options.skeleton;
+  }
+  if (!rig_path_.empty()) rig_ = read_rig(rig_path_);
+  conversion_.joint_map = read_joint_map(options.joint_map);
 }
 
 Clip Restorer::restore(Parcel& parcel, size_t index, bool as_array) const {
@@ -115,9 +146,12 @@ Clip Restorer::restore(Parcel& parcel, size_t index, bool as_array) const {
     clip = tokenizer_.restore(encoded, decoded);
     if (!tokenizer_.statistics_doubt.empty() && index == 0)
       parcel.warnings.push_back({Warning::Kind::kUnlikeModel, tokenizer_.statistics_doubt});
-    if (const auto* arrays = tokenizer_.representation.layout_if<ArrayLayout>();
-        arrays != nullptr && arrays->humanml && as_array && options_.positions)
-      clip = convert_clip(std::move(clip), ".npy", {});
+    if (clip.is<Skeleton>()) clip.conventions = conventions_in(tokenizer_.pose_layout().in_form(encoded.framing.form));
+    const auto* arrays = tokenizer_.representation.layout_if<ArrayLayout>();
+    if (rig_ || (arrays != nullptr && arrays->humanml && as_array && options_.positions)) {
+      clip = convert_clip(std::move(clip), as_array ? ".npy" : ".bvh", conversion_, rig_ ? &*rig_ : nullptr);
+      if (index == 0) parcel.warnings.insert(parcel.warnings.end(), clip.warnings.begin(), clip.warnings.end());
+    }
     if (as_array && clip.is<Skeleton>())
       clip = world_positions(tokenizer_.pose_layout().in_form(encoded.framing.form), clip);
   }

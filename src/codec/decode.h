@@ -1,5 +1,6 @@
 #pragma once
 
+#include "clips/conversion/figure.h"
 #include "codec/tokenizer.h"
 
 /// Tokens in memory to clips. The steps are apart so that many clips can share one call of an engine.
@@ -28,10 +29,16 @@ class Restorer {
   /// With `as_array`, a skeletal clip becomes its joints' positions.
   Clip restore(Parcel& parcel, size_t index, bool as_array) const;
 
+  /// The file that the clips are retargeted to; or empty.
+  const fs::path& rig_path() const { return rig_path_; }
+
  private:
   const Tokenizer& tokenizer_;
   const DecodeOptions& options_;
   std::optional<std::pair<Body, ClipForm>> body_;
+  fs::path rig_path_;
+  std::optional<Figure> rig_;
+  ConvertOptions conversion_;
 };
 
 }  // namespace kinetok

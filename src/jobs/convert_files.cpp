@@ -1,6 +1,7 @@
 #include "jobs/convert_files.h"
 
 #include "base/fail.h"
+#include "jobs/glb_sink.h"
 #include "jobs/humanml_folder.h"
 #include "motion/humanml_features.h"
 
@@ -17,7 +18,8 @@ Plan convert_files(const Request& request, const Conversion& conversion) {
                          [&](const Job& job) { return to_humanml_joints(read(job), conversion.options); });
     return plan;
   }
-  check_outputs(plan.jobs, [&](const Job& job) {
+  GlbSink glb(plan.jobs, conversion.rig);
+  check_outputs(std::span(plan.jobs).first(glb.shared() ? 1 : plan.jobs.size()), [&](const Job& job) {
     guard.check(job.output);
     return std::vector{job.output};
   });
@@ -28,9 +30,10 @@ Plan convert_files(const Request& request, const Conversion& conversion) {
                                       : convert_clip(read(job), extension_of(job.output), conversion.options, rig ? &*rig : nullptr);
     if (conversion.to_humanml) clip.values = humanml::features_of(clip.values);
     job.warnings = clip.warnings;
-    write_clip(job.output, clip);
+    extension_of(job.output) == ".glb" ? glb.put(job, {clip}, job.warnings) : write_clip(job.output, clip);
     job.written = {{job.output, clip.values.rows()}};
   });
+  glb.finish();
   return plan;
 }
 

@@ -60,8 +60,9 @@ ClipWriter::ClipWriter(const Tokenizer& tokenizer, const DecodeOptions& options,
     : restorer_(tokenizer, options),
       source_(tokenizer.representation.source),
       options_(options),
-      guard_(guard_for(tokenizer, jobs, options.force)) {
-  guard_.protect({&options.skeleton, 1});
+      guard_(guard_for(tokenizer, jobs, options.force)),
+      glb_(jobs, restorer_.rig_path()) {
+  guard_.protect(std::array{options.skeleton, options.rig});
   // A manifest may have a line for every clip of a data set, and matters only if a file could be replaced.
   const auto may_replace = [&](const Job& job) {
     std::error_code ignored;
@@ -79,14 +80,16 @@ bool ClipWriter::writes_arrays(const fs::path& output) const {
 }
 
 std::vector<fs::path> ClipWriter::outputs_of(const Job& job) const {
-  std::vector<fs::path> outputs(writes_arrays(job.output) ? 0 : batch_items(job.input.path, options_.flat));
+  std::vector<fs::path> outputs(writes_arrays(job.output) || extension_of(job.output) == ".glb" ? 0 : batch_items(job.input.path, options_.flat));
   for (int64_t item = 0; item < std::ssize(outputs); ++item) outputs[item] = numbered(job.output, item);
   if (outputs.empty()) outputs.push_back(job.output);
   for (const fs::path& output : outputs) guard_.check(output);
   return outputs;
 }
 
-void ClipWriter::write(Parcel& parcel, Job& job) const {
+void ClipWriter::write(Parcel& parcel, Job& job) {
+  const bool as_glb = extension_of(job.output) == ".glb";
+  std::vector<Clip> animations;
   const bool as_array = writes_arrays(job.output);
   if (options_.normalized && !as_array) fail("normalised features can only be written as .npy");
   if (parcel.batched && as_array) write_stacked(parcel, job);
@@ -97,10 +100,17 @@ void ClipWriter::write(Parcel& parcel, Job& job) const {
       clip = convert_clip(std::move(clip), extension_of(job.output), {});
       if (item == 0) parcel.warnings.insert(parcel.warnings.end(), clip.warnings.begin(), clip.warnings.end());
     }
-    const fs::path output = parcel.batched ? numbered(job.output, item) : job.output;
+    if (extension_of(job.output) == ".npz" && !as_array && clip.is<Skeleton>()) clip = convert_clip(std::move(clip), ".npz", {});
+    const fs::path output = parcel.batched && !as_glb ? numbered(job.output, item) : job.output;
     guard_.check_for_clip(output, job.input.path, clip);
-    write_clip(output, clip);
+    if (!as_glb) write_clip(output, clip);
     job.written.push_back(written_for(output, clip, parcel.clips[item]));
+    if (as_glb) animations.push_back(std::move(clip));
+  }
+  if (as_glb) {
+    std::vector<Written> written = std::exchange(job.written, {});  // until it is
+    glb_.put(job, std::move(animations), parcel.warnings);
+    job.written = std::move(written);
   }
   job.warnings = parcel.warnings;
 }
@@ -125,8 +135,8 @@ void ClipWriter::write_stacked(Parcel& parcel, Job& job) const {
 
 void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptions& options) {
   constexpr int64_t kMemoryPerInputByte = 200;
-  const ClipWriter writer(workers.tokenizer, options, jobs);
-  check_outputs(jobs, [&](const Job& job) { return writer.outputs_of(job); });
+  ClipWriter writer(workers.tokenizer, options, jobs);
+  check_outputs(writer.glb().shared() ? jobs.first(1) : jobs, [&](const Job& job) { return writer.outputs_of(job); });
   for_each_group(jobs, kMemoryPerInputByte, [&](std::span<Job> group) {
     std::vector<Parcel> parcels(group.size());
     for_each_job(group, workers.threads,
@@ -135,6 +145,7 @@ void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptio
     for_each_job(group, jobs.size() > 1 ? writing_threads(workers.threads) : 1,
                  [&](size_t i) { writer.write(parcels[i], group[i]); });
   });
+  writer.glb().finish();
 }
 
 }  // namespace kinetok

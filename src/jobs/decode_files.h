@@ -1,7 +1,7 @@
 #pragma once
 
 #include "codec/decode.h"
-#include "jobs/batch.h"
+#include "jobs/glb_sink.h"
 
 namespace kinetok {
 
@@ -14,8 +14,10 @@ class ClipWriter {
   /// It replaces no input of `jobs`, and no clip that those may have been made from.
   ClipWriter(const Tokenizer& tokenizer, const DecodeOptions& options, std::span<const Job> jobs);
 
-  /// A batch becomes one array, or one numbered file for each item. Fills in the job's warnings and what was written.
-  void write(Parcel& parcel, Job& job) const;
+  /// A batch becomes one array, one GLB file, or a numbered file for each item. Fills in the job's warnings and what was written.
+  void write(Parcel& parcel, Job& job);
+  /// Of the file that all jobs share, if they do.
+  GlbSink& glb() { return glb_; }
   /// The files that `write` will make, which have passed the checks that need no clip.
   std::vector<fs::path> outputs_of(const Job& job) const;
 
@@ -27,6 +29,7 @@ class ClipWriter {
   const ClipSource& source_;
   const DecodeOptions& options_;
   OutputGuard guard_;
+  GlbSink glb_;
 };
 
 void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptions& options);

@@ -16,17 +16,18 @@ bool is_file_output(const fs::path& output, const std::vector<std::string>& exte
 
 Plan make_plan(const Request& request, std::vector<FoundFile> inputs, const std::vector<std::string>& writable,
                const std::string& usual) {
+  keep_animation(request.animation, inputs);
   Plan plan{make_jobs(std::move(inputs))};
   const fs::path& output = request.output;
   const std::string format = request.format.empty() ? usual : "." + request.format;
   const bool lone = plan.jobs.size() == 1 && !fs::is_directory(request.inputs.front());
   if (is_file_output(output, writable)) {
-    if (plan.jobs.size() > 1)
-      fail_usage(output, " is one file, and there are ", plan.jobs.size(), " inputs; name a folder");
+    if (plan.jobs.size() > 1 && extension_of(output) != ".glb")
+      fail_usage(output, " is one file, and there are ", plan.jobs.size(), " inputs; name a folder", plan.jobs.front().input.clip.empty() ? "" : ", or pick one with --animation");
     if (!request.format.empty() && format != extension_of(output)) {
       fail_usage("--format ", request.format, " disagrees with the name ", output);
     }
-    plan.jobs.front().output = output;
+    for (Job& job : plan.jobs) job.output = output;
     plan.mirrored = false;
   } else if (lone && output.has_extension() && !fs::is_directory(output)) {
     fail_usage(output, ": expected a name that ends in ", join(writable, " or "), ", or a folder (end it with /)");

@@ -10,6 +10,7 @@ struct Request {
   fs::path output;               // one file, or a folder
   std::string format;            // the outputs' extension without its dot; empty for the usual one
   Notes notes;
+  std::string animation;  // the one clip to take of files that hold several; or empty
 };
 
 /// Jobs whose outputs are the request's own, or mirror the inputs under it.

@@ -101,7 +101,7 @@ class Matcher {
     return std::ranges::any_of(wanted, [&](std::string_view word) { return words.contains(std::string(word)); });
   }
   bool is_helper(int joint) const {
-    return has_word(joint, {"twist", "roll", "ik", "target", "pole", "ctrl", "mch", "weapon", "prop"});
+    return has_word(joint, {"twist", "roll", "ik", "target", "pole", "ctrl", "mch", "weapon", "prop", "morph", "scale"});
   }
   /// 0 for left, 1 for right, -1 for neither.
   int side_of(int joint) const {

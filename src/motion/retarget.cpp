@@ -76,7 +76,7 @@ bool Humanoid::calibrate_at_rest() {
   constexpr double kThickestSole = 0.1;  // of the leg
   Pose rest = rest_;
   for (size_t j = 0; j < rest.size(); ++j) {
-    rest[j].rotation = {};
+    rest[j].rotation = figure_.rest.empty() ? Quat{} : figure_.rest[j];
     const Joint& joint = figure_.animation.skeleton[j];
     if (static_cast<int>(j) <= map_[kPelvis]) rest[j].translation = Vec3::from(joint.offset.data());
   }
@@ -114,6 +114,9 @@ bool Humanoid::calibrate_at_rest() {
   const bool on_floor = axes_[kLeftAnkle] == body && lowest >= 0 && lowest < kThickestSole * leg_;
   const double sole = on_floor ? 0 : lowest;
   heights_ = {height(kLeftAnkle) - sole, height(kLeftFoot) - sole};
+  for (size_t role = 0; role < axes_.size(); ++role) {
+    if (map_[role] >= 0) axes_[role] = world[map_[role]].rotation.inverse() * axes_[role];
+  }
   return true;
 }
 

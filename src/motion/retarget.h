@@ -10,6 +10,7 @@ namespace kinetok {
 struct Figure {
   BakedAnimation animation;
   Conventions conventions;
+  std::vector<Quat> rest;  // each joint's rotation at rest; if empty, the identity
 };
 
 /// A humanoid, and how its joints' axes lie in its body. It keeps a reference to the figure.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "motion/node_tree.h"
 #include "motion/resampler.h"
 
 namespace kinetok {
@@ -86,10 +87,10 @@ void RigSurvey::settle_conventions(PoseLayout& layout, const Notes& notes) const
   if (options_.position_channels) known.position_channels = parse_position_channels(*options_.position_channels);
   known.root_joint =
       options_.root_joint ? find_joint(skeleton, *options_.root_joint) : detect_root_joint(skeleton, travel_);
-  known.up_axis = options_.up_axis ? parse_axis(*options_.up_axis) : detect_up_axis(samples_, known);
+  known.up_axis = options_.up_axis ? parse_axis(*options_.up_axis) : stated_ ? stated_->up_axis : detect_up_axis(samples_, known);
   layout.upright = detect_upright(samples_, known);
   const double height = standing_height(samples_, known);
-  const UnitGuess guess = guess_unit(height);
+  const UnitGuess guess = stated_ ? UnitGuess{stated_->unit_mm, "as the files say"} : guess_unit(height);
   known.unit_mm = options_.unit_mm.value_or(guess.unit_mm);
   layout.unit_trusted = options_.unit_mm || !guess.name.empty();
   layout.height_mm = height * known.unit_mm;
@@ -139,6 +140,10 @@ PoseLayout RigSurvey::fit(const Notes& notes) const {
   std::vector<std::string> patterns;
   patterns.reserve(options_.parts.size());
   for (const auto& [pattern, levels] : options_.parts) patterns.push_back(pattern);
+  const auto is_morph = [&](int joint) { return matches_pattern(kMorphControls, skeleton[joint].name) && is_control(skeleton[joint]); };
+  const auto covers_morphs = [](const std::string& pattern) { return lower(pattern).find("morph_") != std::string::npos; };
+  if (options_.morph_part && std::ranges::any_of(layout.translations, is_morph) && std::ranges::none_of(patterns, covers_morphs))
+    patterns.emplace_back(kMorphControls);
   layout.parts = find_parts(skeleton, patterns);
   for (const JointPart& part : layout.parts) {
     const auto moves = [&](int joint) { return turns_[joint] || travel_[joint] > kStill; };

@@ -23,6 +23,7 @@ struct RigOptions {
   JointWeights joint_weights;
   std::map<std::string, double> parts;  // name patterns, each with its number of levels
   std::optional<double> step_rate;      // the detected frame rate is made a multiple of this
+  bool morph_part = false;              // whether morph targets that move are a part, named or not
 };
 
 /// Looks at clips of one rig one at a time, in bounded memory, and settles their layout.
@@ -32,6 +33,9 @@ class RigSurvey {
 
   /// Throws if the clip has another rig than the first. Returns where it jumps.
   Cuts add(const Skeleton& skeleton, double frame_time, const Array<float>& frames);
+
+  /// Takes the unit and the up axis from the clips' files, unless the user gave them.
+  void take_from_file(const Conventions& stated) { stated_ = stated_.value_or(stated); }
 
   /// Needs at least one clip. Says what it settled, and whether that was given or detected.
   PoseLayout fit(const Notes& notes) const;
@@ -43,6 +47,7 @@ class RigSurvey {
   void settle_timing(PoseLayout& layout, const Notes& notes) const;
 
   RigOptions options_;
+  std::optional<Conventions> stated_;
   int64_t clips_ = 0;
   int64_t calibrated_clips_ = 0;
   int64_t votes_for_adding_ = 0;

@@ -49,7 +49,9 @@ std::vector<Sample> samples_of(const std::vector<Clip>& clips, const Representat
 std::vector<Job> SampleReader::find(const std::vector<fs::path>& inputs, const Notes& notes) const {
   std::vector<std::string> extensions = clip_extensions();
   extensions.emplace_back(".ktk");
-  return make_jobs(find_files(inputs, extensions, "", notes));
+  std::vector<FoundFile> files = find_files(inputs, extensions, "", notes);
+  keep_animation(options_.animation, files);
+  return make_jobs(std::move(files));
 }
 
 Clip SampleReader::read_own(const FoundFile& file) const {

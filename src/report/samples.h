@@ -22,6 +22,7 @@ struct SampleOptions {
   DecodeOptions decode;
   std::optional<double> unit_mm;
   std::optional<double> fps;  // of arrays, which do not say
+  std::string animation;      // the one clip to take of files that hold several; or empty
 };
 
 /// Reads clips of any kind, and tokens if it has a model. Threads may share it. It keeps references to its arguments.

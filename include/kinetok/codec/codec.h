@@ -39,10 +39,12 @@ struct EncodeOptions {
   bool force = false;
   /// For a model of HumanML3D's features, which converts other clips: a JSON object of SMPL's joint names and the rig's.
   std::filesystem::path joint_map;
+  /// The clip to read from a glTF or FBX file. Needed only where it has several.
+  std::string animation;
 };
 
 struct DecodeOptions {
-  /// A BVH clip of the model's rig whose bone offsets and channel order the result takes.
+  /// A clip of the model's rig whose bone offsets and channel order the result takes. Any other humanoid is a `rig`.
   std::filesystem::path skeleton;
   /// Keep only the first so many frames. 0 means all.
   int64_t frames = 0;
@@ -58,6 +60,10 @@ struct DecodeOptions {
   bool force = false;
   /// Warnings about the tokens are added here, unless it is null.
   std::vector<std::string>* warnings = nullptr;
+  /// A humanoid to retarget the result to. If it is a glTF file, a `.glb` output is that character.
+  std::filesystem::path rig;
+  /// A JSON object of SMPL's joint names and those of either rig, for where the match is wrong.
+  std::filesystem::path joint_map;
 };
 
 struct Tokenizer;

@@ -10,6 +10,7 @@
 #include "motion/humanml_features.h"
 #include "motion/joint_fit.h"
 #include "motion/jumps.h"
+#include "motion/node_tree.h"
 #include "motion/resampler.h"
 
 namespace kinetok {
@@ -55,7 +56,45 @@ Figure retargeted(const Figure& source, const Figure& rig, bool own_rig, const C
   const Humanoid target = in_file("the rig", [&] {
     return own_rig ? Humanoid(rig) : matched(rig, part_for(rig, source, options.joint_map), "the rig's");
   });
-  return {target.perform(performer), rig.conventions};
+  return {target.perform(performer), rig.conventions, rig.rest};
+}
+
+enum class Kinship : uint8_t { kOther, kSameAxes, kSame };
+
+/// Whether two figures have one tree of joints with the same axes, and then the same lengths too.
+Kinship kinship_of(const Figure& a, const Figure& b) {
+  constexpr double kSameMm = 1;
+  constexpr double kAlikeCosine = 0.9;
+  const auto body_of = [](const Figure& figure) {
+    Skeleton body = figure.animation.skeleton;
+    std::erase_if(body, is_control);
+    return body;
+  };
+  const Skeleton first = body_of(a);
+  const Skeleton second = body_of(b);
+  const auto same_place = [](const Joint& x, const Joint& y) { return x.name == y.name && x.parent == y.parent; };
+  if (!std::ranges::equal(first, second, same_place)) return Kinship::kOther;
+  Kinship kinship = Kinship::kSame;
+  for (size_t j = 1; j < first.size(); ++j) {
+    const Vec3 x = Vec3::from(first[j].offset.data()) * a.conventions.unit_mm;
+    const Vec3 y = Vec3::from(second[j].offset.data()) * b.conventions.unit_mm;
+    if (norm(x - y) <= kSameMm) continue;
+    if (dot(x, y) < kAlikeCosine * norm(x) * norm(y)) return Kinship::kOther;
+    kinship = Kinship::kSameAxes;
+  }
+  return kinship;
+}
+
+Figure on_given_rig(Figure figure, const Figure& rig, const ConvertOptions& options, Clip& noted) {
+  const Kinship kinship = kinship_of(figure, rig);
+  if (kinship != Kinship::kOther && figure.rest.empty() && !rig.rest.empty()) {
+    figure.rest = rig.rest;
+    figure.rest.resize(figure.animation.skeleton.size());
+  }
+  if (kinship == Kinship::kSame) return figure;
+  if (std::ranges::any_of(figure.animation.skeleton, is_control))
+    noted.warnings.push_back({Warning::Kind::kDropped, "its morph targets and scales do not carry over to another rig"});
+  return retargeted(figure, rig, false, options, noted);
 }
 
 void leave_calibration_out(Figure& figure, Clip& noted) {
@@ -145,7 +184,7 @@ Clip convert_clip(Clip clip, std::string_view extension, const ConvertOptions& o
     return {resampled(joints.positions, joints.fps, fps), 1 / fps, {}, std::move(clip.warnings)};
   }
   Figure figure = figure_of(clip, options);
-  if (rig != nullptr) figure = retargeted(figure, *rig, false, options, clip);
+  if (rig != nullptr) figure = on_given_rig(std::move(figure), *rig, options, clip);
   if (options.fps) figure.animation = resampled(std::move(figure.animation), figure.conventions.position_channels, *options.fps);
   Clip result;
   if (extension == ".npy") {
@@ -157,6 +196,8 @@ Clip convert_clip(Clip clip, std::string_view extension, const ConvertOptions& o
     result = to_smpl_poses(std::move(figure), options, clip);
   } else {
     result = Clip::of(std::move(figure.animation));
+    result.conventions = figure.conventions;
+    result.rest = std::move(figure.rest);
   }
   result.warnings = std::move(clip.warnings);
   return result;
@@ -164,7 +205,7 @@ Clip convert_clip(Clip clip, std::string_view extension, const ConvertOptions& o
 
 Figure read_rig(const fs::path& path) {
   return in_file(path, [&] {
-    Clip clip = read_clip(path);
+    Clip clip = read_clip(path, {.rest_pose = true});
     if (!clip.is<Skeleton>()) fail("expected a file with a skeleton");
     return figure_of(clip, {});
   });

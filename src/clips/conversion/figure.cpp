@@ -86,8 +86,10 @@ Figure figure_of(Clip& clip, const ConvertOptions& options) {
   constexpr double kUsualFps = 30;
   if (clip.is<Skeleton>()) {
     BakedAnimation animation{clip.skeleton(), clip.frame_time, clip.values};
-    const Conventions conventions = detect_conventions(animation, options);
-    return {std::move(animation), conventions};
+    Conventions conventions = clip.conventions ? *clip.conventions : detect_conventions(animation, options);
+    conventions.up_axis = options.up_axis.value_or(conventions.up_axis);
+    conventions.unit_mm = options.unit_mm.value_or(conventions.unit_mm);
+    return {std::move(animation), conventions, clip.rest};
   }
   if (clip.is<AxisAnglePoses>()) {
     ConvertOptions known = options;

@@ -10,6 +10,7 @@ struct ClipChoice {
   std::string key;        // an array of a .npz file, which must be there
   std::string usual_key;  // taken if it is there and `key` is empty
   std::string name;       // one of `ClipFormat::clip_names`; empty if the file holds one clip
+  bool rest_pose = false;  // of a file that has one apart from its clips, that alone
 };
 
 /// Formats of one family can lie together in a data set. A mesh format holds one frame, and a folder of them a clip.
