@@ -2,6 +2,7 @@
 #include "clips/features/axis_angle_features.h"
 #include "clips/features/smpl_rig.h"
 #include "clips/warning_log.h"
+#include "codec/open.h"
 #include "jobs/encode_files.h"
 #include "jobs/manifest.h"
 #include "jobs/plan.h"
@@ -156,6 +157,10 @@ nb::tuple view(const Codec& codec, const std::vector<std::string>& names, const 
 void bind_model_parts(nb::module_& module, nb::class_<Codec>& type) {
   type.def("skeleton", skeleton_of).def("code_vectors", code_vectors).def("latents", latents_of).def("graph", graph_of);
   type.def("feature_frames", feature_frames).def("encode_folder", encode_folder).def("view", view);
+  module.def("model_bytes", [](const Path& source, Weights weights) {
+    const std::string bytes = without_gil([&] { return model_file_bytes(open_model_file(source, {weights})); });
+    return nb::bytes(bytes.data(), bytes.size());
+  });
   module.def("read_ktk_tokens", [](const Path& path) {
     return to_numpy(
         without_gil([&] { return in_file(path, [&] { return parse_ktk(MappedFile(path).bytes()).tokens; }); }));

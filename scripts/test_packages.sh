@@ -21,7 +21,8 @@ if ldd "$work/streaming/streaming" | grep libtorch; then die "kinetok::runtime m
 "$work/own_model/own_model" | awk '{ print } END { exit !($NF > 0.9) }' || die "the own_model example did not learn"
 
 # PyTorch brings a LibTorch of its own, so the package is built in an environment that has only that one.
-conda_prefix=$cache/env-python conda_extras=(python=3.12 pip numpy pytorch 'nanobind<4' scikit-build-core pytest)
+conda_prefix=$cache/env-python conda_extras=(python=3.12 pip numpy pytorch 'nanobind<4' scikit-build-core pytest pyarrow
+  h5py)
 cuda=0 use_conda
 python=$conda_prefix/bin/python
 # Unoptimised, and in a folder that stays, since optimising everything once more would take minutes.

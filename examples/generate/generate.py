@@ -71,13 +71,13 @@ def main() -> None:
     parser.add_argument("--config", default="motion_lm", help="the tokenizer's preset")
     parser.add_argument("--levels", type=int, default=2, help="tokens in a step")
     parser.add_argument("--tokenizer_steps", type=int, default=3900, help="after the warm-up")
-    parser.add_argument("--gpt_steps", type=int, default=3000, help="of 32 clips each")
+    parser.add_argument("--gpt_steps", type=int, default=2000, help="of 32 clips each")
     parser.add_argument("--samples", type=int, default=30, help="clips to generate for each label")
     args = parser.parse_args()
     torch.manual_seed(0)
 
     codec = kinetok.train(args.clips, args.out / "tokenizer", config=args.config, total_iter=args.tokenizer_steps)
-    codec.encode_folder(args.clips, args.out / "tokens", levels=args.levels)
+    codec.encode_folder(args.clips, args.out / "tokens")
     dataset = TokenDataset(args.out / "tokens", "train")
     found = {name: re.search(args.label, Path(name).name) for name in dataset.names}
     label_of = {name: match[1] for name, match in found.items() if match}
@@ -88,10 +88,13 @@ def main() -> None:
     labels = sorted(set(label_of.values()))
     vocabulary = kinetok.Vocabulary(codec, levels=args.levels, offset=len(labels))
     length = MOST_STEPS * args.levels + 3
-    clips = [
-        torch.tensor([labels.index(label_of[item["name"]]), *vocabulary.flatten(item["tokens"], markers=True)])[:length]
-        for item in (dataset[index] for index in range(len(dataset)))
-    ]
+    clips = []
+    for item in (dataset[index] for index in range(len(dataset))):
+        # A clip that starts a few frames later has other tokens. Without those, the GPT learns the clips by heart.
+        poses = codec.decode(item["tokens"])
+        for late in range(codec.stride):
+            ids = vocabulary.flatten(codec.encode(poses[late:], levels=args.levels), markers=True)
+            clips.append(torch.tensor([labels.index(label_of[item["name"]]), *ids])[:length])
     gpt = Gpt(len(labels) + vocabulary.size, length).to("cuda" if torch.cuda.is_available() else "cpu")
     fit(gpt, clips, vocabulary.pad, args.gpt_steps)
 

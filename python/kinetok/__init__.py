@@ -5,7 +5,7 @@
     ids = vocabulary.flatten(codec.encode("walk.bvh"))
     codec.decode_file(vocabulary.unflatten(ids), "decoded.bvh")
 
-`kinetok.torch` has models as PyTorch modules, and encoded folders as data sets.
+`kinetok.torch` has models as PyTorch modules, and encoded folders as data sets. `kinetok.robots` is for actions.
 """
 
 from importlib import import_module as _import_module
@@ -36,6 +36,6 @@ __version__ = _version("kinetok")
 
 
 def __getattr__(name: str) -> _ModuleType:
-    if name != "torch":
+    if name not in ("robots", "torch"):
         raise AttributeError(f"module 'kinetok' has no attribute {name!r}")
-    return _import_module(".torch", __name__)
+    return _import_module(f".{name}", __name__)

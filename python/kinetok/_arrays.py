@@ -1,7 +1,7 @@
 """Users' arrays in the form that the native module takes, and padded batches."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeAlias, TypeVar
 
@@ -19,6 +19,14 @@ _Value = TypeVar("_Value", np.float32, np.int32)
 _Result = TypeVar("_Result")
 
 
+class Episodes(list[Frames]):
+    """Arrays [frames, channels], with their rate and their channels' names if known. `kinetok.train` takes both."""
+
+    def __init__(self, arrays: Iterable[Frames], fps: float | None = None, names: list[str] | None = None) -> None:
+        super().__init__(arrays)
+        self.fps, self.names = fps, names
+
+
 def as_frames(values: ArrayLike) -> Frames:
     array = np.asarray(values)
     if array.dtype.kind not in "fiu":
@@ -31,7 +39,7 @@ def as_tokens(values: ArrayLike) -> Tokens:
     if array.dtype.kind not in "iu" and array.size > 0:
         raise TypeError(f"expected tokens, which are integers, found {array.dtype}")
     tokens = np.ascontiguousarray(array, np.int32)
-    if (changed := tokens != array).any():
+    if array.dtype != np.int32 and (changed := tokens != array).any():
         raise _core.Error(f"token {array[changed][0]} is out of range")
     return tokens
 

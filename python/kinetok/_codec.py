@@ -132,9 +132,17 @@ class Codec:
         return Page(text, len(tokens))
 
     def encode(
-        self, clip: ArrayLike | StrPath, *, levels: int = 0, beam: int = 1, normalized: bool = False, key: str = "", animation: str = "", joint_map: StrPath | None = None,
+        self,
+        clip: ArrayLike | StrPath,
+        *,
+        levels: int = 0,
+        beam: int = 1,
+        normalized: bool = False,
+        key: str = "",
+        animation: str = "",
+        joint_map: StrPath | None = None,
     ) -> Tokens:
-        """A clip's file, or an array [frames, ...], to tokens [steps, levels]. 
+        """A clip's file, or an array [frames, ...], to tokens [steps, levels].
 
         `key` names an array of a `.npz` file, and `animation` a clip of a glTF or FBX file.
         """
@@ -161,7 +169,7 @@ class Codec:
     ) -> Frames:
         """Tokens [steps, levels] to the array that `encode` takes, cut to `frames` unless that is 0.
 
-        For a model of BVH or HumanML3D clips, `positions` gives [frames, joints, 3] instead, and `skeleton` names a clip
+        For a model of BVH or HumanML3D clips, `positions` gives [frames, joints, 3] instead. `skeleton` names a clip
         whose bone offsets and channel order to use. With `flat`, steps of `levels` tokens lie along one axis.
         """
         options = _core.DecodeOptions(existing(skeleton), frames, normalized, positions, flat, levels, False)

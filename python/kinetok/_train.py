@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _core
-from ._arrays import Frames, StrPath, as_frames
+from ._arrays import Episodes, Frames, StrPath, as_frames
 from ._codec import Codec, existing, load
 
 _PROGRAM = "kinetok-torch"
@@ -117,6 +117,9 @@ def train(
     Ctrl-C saves a checkpoint and raises KeyboardInterrupt. The same call then resumes, unless `resume` is false.
     """
     command = [_find_trainer(), "train", _flag("out_dir", out_dir), *(["--resume"] if resume else [])]
+    if isinstance(data, Episodes):
+        names = data.names and [name.replace(",", " ") for name in data.names]
+        keys = {"fps": data.fps, "channel_names": names if config == "actions" else None, **keys}
     for key, name, clips in (("data_root", "data", data), ("val_root", "val", val)):
         if isinstance(clips, str | os.PathLike):
             keys[key] = existing(clips)

@@ -1,12 +1,13 @@
 kinetok_module(clips
   SOURCES
     formats/array_file.cpp formats/bvh_file.cpp formats/mesh_folder.cpp formats/smpl_file.cpp formats/table.cpp
-    formats/glb_writer.cpp formats/gltf_file.cpp formats/scene_clip.cpp
+    formats/csv_file.cpp formats/glb_writer.cpp formats/gltf_file.cpp formats/scene_clip.cpp
     features/array_features.cpp features/axis_angle_features.cpp features/mesh_features.cpp features/shape_basis.cpp
     features/skeleton_features.cpp features/smpl_rig.cpp
     metrics/errors.cpp metrics/humanml_metric.cpp metrics/point_metric.cpp metrics/rotation_metric.cpp
     metrics/skeleton_metric.cpp metrics/smoothness.cpp
     corrections/chart.cpp corrections/pose_chart.cpp
+    action_fitter.cpp features/action_features.cpp metrics/action_metric.cpp
     conversion/convert.cpp conversion/figure.cpp
     corpus.cpp data_folders.cpp finder.cpp fitter.cpp preflight.cpp representation.cpp splits.cpp statistics.cpp
     warning_log.cpp

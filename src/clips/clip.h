@@ -49,6 +49,7 @@ struct Clip {
   Container container;
   std::optional<Conventions> conventions;  // of a skeleton, if its file or its model says them; but for its root joint
   std::vector<Quat> rest;                  // each joint's rotation at rest, where that is known and not the identity
+  std::vector<std::string> channel_names;  // of a plain array, if its file has them
 
   static Clip of(BakedAnimation baked) {
     return {std::move(baked.frames), baked.frame_time, std::move(baked.skeleton)};
@@ -70,8 +71,14 @@ struct Clip {
 inline Clip Clip::slice(int64_t first, int64_t end) const {
   const auto* poses = std::get_if<AxisAnglePoses>(&kind);
   const bool has_face = poses != nullptr && poses->expressions.size() > 0;
-  return {values.slice(first, end), frame_time,
-          has_face ? ClipKind(AxisAnglePoses{poses->expressions.slice(first, end)}) : kind, warnings, container, conventions, rest};
+  return {values.slice(first, end),
+          frame_time,
+          has_face ? ClipKind(AxisAnglePoses{poses->expressions.slice(first, end)}) : kind,
+          warnings,
+          container,
+          conventions,
+          rest,
+          channel_names};
 }
 
 }  // namespace kinetok

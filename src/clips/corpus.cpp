@@ -165,7 +165,9 @@ Corpus list_corpus(const CorpusOptions& options, const Notes& notes) {
   if (!options.val_root.empty()) use_val_root(corpus, options, notes);
   if (options.val_root != options.data_root) held.insert(held.end(), corpus.val.begin(), corpus.val.end());
   leave_out_twins(held, options.resumed, corpus, notes);
-  corpus.preset = family_of(corpus.train.front()) == ClipFamily::kMesh ? "mesh" : "motion";
+  corpus.preset = family_of(corpus.train.front()) == ClipFamily::kMesh    ? "mesh"
+                  : family_of(corpus.train.front()) == ClipFamily::kTable ? "actions"
+                                                                          : "motion";
   if (const fs::path source = statistics_source(corpus, options); !source.empty()) {
     Statistics statistics = read_statistics(source, options.data_format);
     corpus.missing_face = statistics.mean;

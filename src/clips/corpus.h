@@ -10,18 +10,31 @@
 
 namespace kinetok {
 
+/// For robots' actions. The maps are by patterns of channels' names, or by their numbers.
+struct ActionOptions {
+  std::optional<int64_t> stride;
+  std::optional<double> step_rate;
+  int64_t discrete_values = 8;
+  std::string channel_names;
+  std::map<std::string, double> channel_weights;
+  std::map<std::string, double> angles;
+  std::map<std::string, double> lower_limits;
+  std::map<std::string, double> upper_limits;
+};
+
 struct CorpusOptions {
   fs::path data_root;
   fs::path val_root;  // empty: part of `data_root` is held out
   RigOptions rig;
   int64_t frame_step = 1;
   bool skip_bad = false;
-  std::string data_format;  // which files of an audio2photoreal folder: "pose" (also if empty) or "face"
-  std::string key;          // which array of a .npz file
-  fs::path stats;           // statistics to use in place of the data's own
-  fs::path skeleton;        // a BVH file with the bone offsets of AMASS-style clips
-  bool takes_parts = true;  // whether the network can give a face tokens of its own
-  RunClips resumed;         // the clips that these name keep their split
+  std::string data_format;               // which files of an audio2photoreal folder: "pose" (also if empty) or "face"
+  std::string key;                       // which array of a .npz file
+  fs::path stats;                        // statistics to use in place of the data's own
+  fs::path skeleton;                     // a BVH file with the bone offsets of AMASS-style clips
+  bool takes_parts = true;               // whether the network can give a face tokens of its own
+  RunClips resumed;                      // the clips that these name keep their split
+  std::optional<ActionOptions> actions;  // if arrays are those
 };
 
 /// The clips of a training run.

@@ -58,11 +58,26 @@ class FolderSearch {
   std::vector<FoundFile> run(const Notes& notes) {
     if (const fs::path above = data_set_root(root_); above != root_) note_lists(above, visible_names(above));
     visit({});
+    pass_over_side_formats(notes);
     apply_split_lists(lists_, found_, notes);
     return std::move(found_);
   }
 
  private:
+  void pass_over_side_formats(const Notes& notes) {
+    // Whoever looks for tokens too wants every clip, but no table that describes them.
+    const bool wants_all = std::ranges::count(extensions_, ".ktk") > 0;
+    const auto gives_way = [&](const FoundFile& file) {
+      const ClipFormat* format = find_format(extension_of(file.relative));
+      return format != nullptr && format->gives_way && (!wants_all || format->family == ClipFamily::kTable);
+    };
+    const auto first = std::ranges::find_if(found_, gives_way);
+    if (first == found_.end() || std::ranges::all_of(found_, gives_way)) return;
+    const fs::path example = first->path;
+    const auto count = static_cast<int64_t>(std::erase_if(found_, gives_way));
+    notes.warn(concat("passed over ", count_text(count, "file"), " beside clips of another format, such as ", example));
+  }
+
   void note_lists(const fs::path& folder, const std::vector<std::string>& names) {
     for (const fs::path name : names) {
       if (extension_of(name) != ".txt" || split_named(name.stem().string()).empty()) continue;
@@ -153,7 +168,8 @@ void keep_animation(const std::string& name, std::vector<FoundFile>& files) {
     return std::ranges::count(own, name) == 0;
   });
   if (files.empty())
-    fail("no input has the animation ", quote(name), names.empty() ? "" : "; the nearest is " + quote(nearest_word(name, names)));
+    fail("no input has the animation ", quote(name),
+         names.empty() ? "" : "; the nearest is " + quote(nearest_word(name, names)));
 }
 
 std::vector<std::string> files_passed_over(const fs::path& folder, const std::vector<FoundFile>& found) {

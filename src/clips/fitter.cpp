@@ -5,11 +5,13 @@
 #include "base/bytes.h"
 #include "base/fail.h"
 #include "base/hash.h"
+#include "clips/action_fitter.h"
 #include "clips/data_folders.h"
 #include "clips/features/axis_angle_features.h"
 #include "clips/formats/array_file.h"
 #include "clips/statistics.h"
 #include "motion/clip_form.h"
+#include "motion/resampler.h"
 
 namespace kinetok {
 namespace {
@@ -151,13 +153,14 @@ class ArrayFitter : public Fitter {
       humanml.reset();
     }
     ArrayLayout layout = humanml.value_or(ArrayLayout{frame_shape, kUsualFps});
-    layout.source_fps = options.rig.fps.value_or(layout.source_fps);
+    layout.source_fps =
+        options.rig.fps.value_or(first.frame_time > 0 ? snapped_fps(first.frame_time) : layout.source_fps);
     layout.frame_step = options.frame_step;
     if (options.rig.unit_mm) layout.unit_mm = options.rig.unit_mm;
     layout.key = first.container.key;
     layout.data_format = capture_format_of(path);
     if (element_count(frame_shape) > 3) layout.wrapped_channel = wrapped_channel(path);
-    rate_assumed_ = !options.rig.fps && !humanml && layout.data_format.empty();
+    rate_assumed_ = !options.rig.fps && !humanml && layout.data_format.empty() && first.frame_time == 0;
     // Published layouts come with statistics, and their models must see values as those projects' own do.
     if (!layout.has_points() && !humanml && layout.data_format.empty() && layout.width() <= kMostRanges)
       layout.ranges.assign(layout.width(), {HUGE_VALF, -HUGE_VALF});
@@ -206,6 +209,7 @@ std::string rig_signature(const Clip& clip) {
 }
 
 std::unique_ptr<Fitter> make_fitter(const Clip& first, const fs::path& path, const CorpusOptions& options) {
+  if (options.actions) return make_action_fitter(first, options);
   if (first.is<PlainArray>()) {
     return std::make_unique<ArrayFitter>(first, path, options);
   }

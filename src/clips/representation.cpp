@@ -14,11 +14,22 @@ Representation array_representation(ArrayLayout layout, const Measure& measure) 
   const auto chart = [=](const Framing& /*framing*/, std::span<const float> reference) {
     return std::make_unique<ValueChart>(reference, point_width, unit);
   };
+  std::vector<std::string> extensions = clip_extensions(ClipFamily::kArray);
+  std::ranges::copy(clip_extensions(ClipFamily::kTable), std::back_inserter(extensions));
   return {features,
           layout.humanml ? humanml_metric(layout) : point_metric(layout),
           {chart},
-          {".npy", clip_extensions(ClipFamily::kArray), layout.source_fps, layout.key, layout.data_format, layout.humanml},
+          {".npy", extensions, layout.source_fps, layout.key, layout.data_format, layout.humanml},
           &features->layout()};
+}
+
+Representation action_representation(ActionLayout layout) {
+  Representation representation = array_representation(layout.array);
+  const auto features = std::make_shared<ActionFeatures>(std::move(layout));
+  representation.features = features;
+  representation.layout = &features->layout();
+  representation.metric = action_metric(features->actions().channels);
+  return representation;
 }
 
 Representation mesh_representation(MeshLayout layout, const Measure& measure) {
@@ -84,6 +95,7 @@ Representation representation_from_json(const Json& json, const Measure& measure
                  representation_from_json(json).features->summary());
     }
     if (kind == SkeletonFeatures::kKind) return skeleton_representation(layout_from_json(json), measure);
+    if (kind == ActionFeatures::kKind) return action_representation(action_layout_from_json(json));
     if (kind == MeshFeatures::kKind) return mesh_representation(mesh_layout_from_json(json), measure);
     if (kind == ArrayFeatures::kKind || kind == ArrayFeatures::kHumanMlKind)
       return array_representation(array_layout_from_json(json), measure);

@@ -40,6 +40,7 @@ struct Measure {
 };
 
 Representation array_representation(ArrayLayout layout, const Measure& measure = {});
+Representation action_representation(ActionLayout layout);
 Representation mesh_representation(MeshLayout layout, const Measure& measure = {});
 Representation skeleton_representation(const PoseLayout& layout, const Measure& measure = {});
 /// `measured` says that the rig's offsets are the user's, so that distances on it mean something.

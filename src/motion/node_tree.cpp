@@ -15,7 +15,9 @@ constexpr double kControlReach = 0.1;
 /// Exporters key every scale, with their rounding.
 constexpr double kLeastChange = 1e-4;
 
-Vec3 applied(const std::array<Vec3, 3>& axes, const Vec3& v) { return axes[0] * v[0] + axes[1] * v[1] + axes[2] * v[2]; }
+Vec3 applied(const std::array<Vec3, 3>& axes, const Vec3& v) {
+  return axes[0] * v[0] + axes[1] * v[1] + axes[2] * v[2];
+}
 
 /// A node in the world. Its rotation is that of all above it, whatever their scales.
 struct Placed {
@@ -32,7 +34,18 @@ struct Placed {
 
 std::vector<Placed> place_nodes(const std::vector<Node>& nodes, const std::vector<NodeState>& states) {
   std::vector<Placed> placed(nodes.size());
-  for (size_t n = 0; n < nodes.size(); ++n) placed[n] = (nodes[n].parent < 0 ? Placed{} : placed[nodes[n].parent]).then(states[n]);
+  for (size_t n = 0; n < nodes.size(); ++n) {
+    Placed above = nodes[n].parent < 0 ? Placed{} : placed[nodes[n].parent];
+    NodeState state = states[n];
+    for (const int scaled : nodes[n].compensated) {
+      for (int axis = 0; axis < 3; ++axis) {
+        if (states[scaled].scale[axis] == 0) continue;
+        above.matrix.axes[axis] = above.matrix.axes[axis] * (1 / states[scaled].scale[axis]);
+        state.translation[axis] *= states[scaled].scale[axis];
+      }
+    }
+    placed[n] = above.then(state);
+  }
   return placed;
 }
 
@@ -79,7 +92,12 @@ void make_names_distinct(std::span<std::string* const> names, std::string_view k
   for (size_t i = 0; i < names.size(); ++i) {
     std::string name(trim(*names[i]));
     if (name.size() > kLongest) name.clear();
-    std::ranges::replace_if(name, [](char c) { return static_cast<uint8_t>(c) < ' ' || std::string_view("/\\{}").find(c) != std::string_view::npos; }, '_');
+    std::ranges::replace_if(
+        name,
+        [](char c) {
+          return static_cast<uint8_t>(c) < ' ' || std::string_view("/\\{}").find(c) != std::string_view::npos;
+        },
+        '_');
     if (name.starts_with('.')) name[0] = '_';
     if (name.empty()) name = concat(kind, "_", i);
     while (!taken.insert(name).second) name += concat("_", i);
@@ -87,7 +105,8 @@ void make_names_distinct(std::span<std::string* const> names, std::string_view k
   }
 }
 
-NodeTree::NodeTree(std::vector<Node> nodes, std::span<const std::vector<NodeCurve>> animations) : nodes_(std::move(nodes)) {
+NodeTree::NodeTree(std::vector<Node> nodes, std::span<const std::vector<NodeCurve>> animations)
+    : nodes_(std::move(nodes)) {
   std::vector<std::string*> names;
   for (const bool joints : {true, false}) {  // joints keep their names, whatever the meshes are called
     for (Node& node : nodes_) {
@@ -129,14 +148,16 @@ void NodeTree::add_joints() {
       node_of_joint_.push_back(n);
     } else if (nodes_[n].is_tip && above[n] >= 0) {
       const Placed& own = placed[above[n]];
-      skeleton_[parent].end_sites.push_back(to_offset(own.rotation.inverse().rotate(placed[n].matrix.origin - own.matrix.origin)));
+      skeleton_[parent].end_sites.push_back(
+          to_offset(own.rotation.inverse().rotate(placed[n].matrix.origin - own.matrix.origin)));
     }
   }
 }
 
 std::string NodeTree::control_name(const Control& control) const {
   const Node& node = nodes_[control.node];
-  std::string name = control.morph < 0 ? "scale_of_" + node.name : concat("morph_", node.name, "_", node.morph_names[control.morph]);
+  std::string name =
+      control.morph < 0 ? "scale_of_" + node.name : concat("morph_", node.name, "_", node.morph_names[control.morph]);
   std::ranges::replace(name, ':', '_');  // or it would be taken for a namespace
   return name;
 }
@@ -151,10 +172,12 @@ void NodeTree::add_controls(std::span<const std::vector<NodeCurve>> animations) 
       for (const double time : own.curve.times) {
         set_property(own, time, state);
         for (int axis = 0; axis < 3; ++axis) {
-          if (std::abs((state.scale[axis] - node.rest.scale[axis]) / scale_unit(node, axis)) > kLeastChange) changing.emplace(own.node, -1);
+          if (std::abs((state.scale[axis] - node.rest.scale[axis]) / scale_unit(node, axis)) > kLeastChange)
+            changing.emplace(own.node, -1);
         }
         // All of a mesh's targets, so that files of one character have one rig.
-        for (int morph = 0; state.weights != node.rest.weights && morph < std::ssize(state.weights); ++morph) changing.emplace(own.node, morph);
+        for (int morph = 0; state.weights != node.rest.weights && morph < std::ssize(state.weights); ++morph)
+          changing.emplace(own.node, morph);
       }
     }
   }
@@ -177,7 +200,8 @@ Pose NodeTree::pose_of(const std::vector<NodeState>& states) const {
     return node < 0 ? Transform{} : Transform{placed[node].rotation, placed[node].matrix.origin};
   };
   Pose pose;
-  for (int joint = 0; joint < std::ssize(node_of_joint_); ++joint) pose.push_back(world(skeleton_[joint].parent).inverse() * world(joint));
+  for (int joint = 0; joint < std::ssize(node_of_joint_); ++joint)
+    pose.push_back(world(skeleton_[joint].parent).inverse() * world(joint));
   for (const auto& [node, morph] : controls_) {
     Vec3 value{{morph < 0 ? 0 : states[node].weights[morph], 0, 0}};
     for (int axis = 0; axis < 3 && morph < 0; ++axis)
@@ -187,7 +211,8 @@ Pose NodeTree::pose_of(const std::vector<NodeState>& states) const {
   return pose;
 }
 
-BakedAnimation NodeTree::bake_curves(std::span<const NodeCurve> curves, double start, int64_t frames, double fps) const {
+BakedAnimation NodeTree::bake_curves(std::span<const NodeCurve> curves, double start, int64_t frames,
+                                     double fps) const {
   constexpr double kRounding = 1e-5;  // of a bone's length, by which keys and scales leave it unsteady
   std::vector<float> channels(channel_count(skeleton_));
   BakedAnimation baked{skeleton_, 1 / fps, Array<float>({frames, std::ssize(channels)})};
@@ -200,7 +225,8 @@ BakedAnimation NodeTree::bake_curves(std::span<const NodeCurve> curves, double s
       if (norm(pose[j].translation - offset) <= kRounding * norm(offset)) pose[j].translation = offset;
     }
     write_pose(skeleton_, PositionChannels::kReplace, pose, channels);
-    if (!std::ranges::all_of(channels, [](float value) { return std::isfinite(value); })) fail("frame ", t, ": its transforms are not finite");
+    if (!std::ranges::all_of(channels, [](float value) { return std::isfinite(value); }))
+      fail("frame ", t, ": its transforms are not finite");
     std::ranges::copy(channels, baked.frames.row(t).begin());
   }
   return baked;
@@ -227,7 +253,8 @@ std::vector<NodeState> NodeTree::states_for(const Skeleton& skeleton, const Pose
       const Vec3 reach = world[joint->second].translation - above.matrix.origin;
       state.rotation = normalized(above.rotation.inverse() * world[joint->second].rotation);
       if (const double volume = dot(cross(x, y), z); std::abs(volume) > 1e-30)
-        state.translation = Vec3{{dot(cross(y, z), reach), dot(cross(z, x), reach), dot(cross(x, y), reach)}} * (1 / volume);
+        state.translation =
+            Vec3{{dot(cross(y, z), reach), dot(cross(z, x), reach), dot(cross(x, y), reach)}} * (1 / volume);
     }
     placed[n] = above.then(state);
   }

@@ -35,8 +35,9 @@ struct Node {
   int parent = -1;
   NodeState rest;
   std::vector<std::string> morph_names;
-  bool is_joint = false;  // any other is folded into the joints below it
-  bool is_tip = false;    // it stands for an End Site, if its parent is a joint
+  bool is_joint = false;         // any other is folded into the joints below it
+  bool is_tip = false;           // it stands for an End Site, if its parent is a joint
+  std::vector<int> compensated;  // nodes above, whose scales move it but do not stretch it, as between Maya's joints
 };
 
 enum class Property : uint8_t { kTranslation, kRotation, kScale, kWeights };

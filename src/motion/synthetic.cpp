@@ -16,7 +16,7 @@ constexpr double kLegLength = 84;
 constexpr int kHips = 0;
 constexpr int kSpine = 1;
 constexpr int kChest = 2;
-constexpr int kHead = 4;
+constexpr int kSkull = 4;
 constexpr std::array<int, 2> kArms{5, 8};    // upper arm, forearm, hand
 constexpr std::array<int, 2> kLegs{11, 15};  // thigh, shin, foot, toes
 
@@ -141,7 +141,7 @@ BakedAnimation synthetic_clip(Activity activity, uint64_t seed, int64_t frames) 
     pose[kHips] = {Quat::about(1, heading) * bend(style.lean, -0.015 * speed * turn_rate, -0.2 * sway), place};
     pose[kSpine].rotation = bend(0.3 * style.lean, 1.5 * slow, 0.15 * sway);
     pose[kChest].rotation = bend(0, 0, 0.25 * sway + 5 * turn_rate);
-    pose[kHead].rotation =
+    pose[kSkull].rotation =
         bend(4 * slow - style.lean, 0, 12 * turn_rate + 10 * std::sin(1.1 * seconds + 2 * style.drift));
     pose_limbs(style, seconds, phase, swing, pose);
 

@@ -23,6 +23,6 @@ endif()
 kinetok_module(networks TORCH
   SOURCES
     conv_stack.cpp device.cpp device_quantizer.cpp engine.cpp operations.cpp tensors.cpp
-    architectures/architecture.cpp architectures/lapped.cpp architectures/linear_fit.cpp architectures/momask.cpp architectures/quantizer.cpp
+    architectures/architecture.cpp architectures/chunked.cpp architectures/lapped.cpp architectures/linear_fit.cpp architectures/momask.cpp architectures/quantizer.cpp
     architectures/steps.cpp architectures/strided.cpp architectures/temporal_vertex.cpp
   USES base graph runtime codec config nn)

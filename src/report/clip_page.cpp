@@ -13,7 +13,7 @@ namespace {
 
 /// The error that ranks clips. For a body it is the one without drift, which would only put long clips first.
 std::string ranking_error(const Json& errors) {
-  for (const char* name : {"local_mean", "rotation_mean", "point_mean"}) {
+  for (const char* name : {"scaled_rms", "local_mean", "rotation_mean", "point_mean"}) {
     if (errors.contains(name)) return name;
   }
   return "value_mean";
@@ -109,7 +109,8 @@ Json clip_page(const Workers& workers, std::span<const Job> jobs, const EncodeOp
                std::optional<double> unit_mm) {
   const Json& tokens = evaluation["tokens"];
   const std::string error = ranking_error(tokens);
-  const std::string measure = concat(error, " (", evaluation["unit"].get<std::string>(), ")");
+  const std::string measure =
+      error == "scaled_rms" ? error : concat(error, " (", evaluation["unit"].get<std::string>(), ")");
   std::vector<const FoundFile*> files;
   std::vector<RankedClip> clips;
   for (const Job& job : jobs) {

@@ -137,7 +137,15 @@ Drawing draw(const ArrayLayout& layout, const Clip& original, std::optional<doub
 }  // namespace
 
 Drawing drawing_of(const Representation& representation, const Clip& original, std::optional<double> unit_mm) {
-  return std::visit([&](const auto* layout) { return draw(*layout, original, unit_mm); }, representation.layout);
+  Drawing drawing =
+      std::visit([&](const auto* layout) { return draw(*layout, original, unit_mm); }, representation.layout);
+  const auto* actions = dynamic_cast<const ActionFeatures*>(representation.features.get());
+  if (actions == nullptr || !actions->actions().named || representation.features->width() > kMostDrawnPoints)
+    return drawing;
+  drawing.layout["names"].clear();
+  for (const ActionChannel& channel : actions->actions().channels)
+    drawing.layout["names"].push_back(page_name(channel.name));
+  return drawing;
 }
 
 }  // namespace kinetok

@@ -96,6 +96,14 @@ Json errors_json(const Errors& errors) {
   Json json = errors.means;
   for (const auto& [name, value] : errors.maxima) json[name] = value;
   for (const auto& [name, counts] : errors.tails) json[name] = errors.quantile(name, 0.99);
+  double squares = 0;
+  for (const ChannelError& channel : errors.channels) {
+    const double rms = std::sqrt(channel.squares / static_cast<double>(errors.frames));
+    json["channels"].push_back({{"name", channel.name}, {"rms", rms}, {"max", channel.largest}});
+    squares += std::pow(rms / channel.radius, 2) / static_cast<double>(errors.channels.size());
+    json.update({{"scaled_rms", std::sqrt(squares)},
+                 {"scaled_max", std::max(json.value("scaled_max", 0.0), channel.largest / channel.radius)}});
+  }
   return json;
 }
 
@@ -135,7 +143,7 @@ Json usage_json(const std::vector<int64_t>& counts) {
 
 /// A row for each number of levels.
 Table curve_table(const Json& points, const std::function<std::string(const Json&)>& distance_text) {
-  Table table{{"levels", "tokens/s", "bit/s"}};
+  Table table{{points.front().contains("channels") ? "tokens in a chunk" : "levels", "tokens/s", "bit/s"}};
   for (const Json& point : points) {
     table.push_back({concat(point["levels"].get<int64_t>()), number_text(point["tokens_per_second"]),
                      fixed_text(point["bits_per_second"], 0)});
@@ -144,7 +152,8 @@ Table curve_table(const Json& points, const std::function<std::string(const Json
       table.back().push_back(text);
     };
     for (const auto& [name, value] : point.items()) {
-      if (name.ends_with("_mean") || name.starts_with("part ")) add(name, distance_text(value));
+      if (name.ends_with("_mean") || name.starts_with("part ") || name.starts_with("scaled_"))
+        add(name, distance_text(value));
     }
     for (const char* name : {"seam", "jitter", "liveliness"})
       add(name, point.contains(name) ? fixed_text(point[name], 2) : "-");
@@ -242,14 +251,18 @@ std::string evaluation_text(const Json& evaluation) {
     errors.push_back({"  of the clips as float32", "", concat(evaluation["float32_bytes"].get<int64_t>())});
   }
   for (const auto& [name, value] : tokens.items()) {
-    if (name == "bits_per_second" || !ktk.contains(name)) continue;
-    const bool has_unit =
-        name.ends_with("_mm") || name.ends_with("_degrees") || name.find("_per_s") != std::string::npos;
+    if (name == "bits_per_second" || name == "channels" || !ktk.contains(name)) continue;
+    const bool has_unit = name.ends_with("_mm") || name.ends_with("_degrees") ||
+                          name.find("_per_s") != std::string::npos || name.starts_with("scaled_");
     errors.push_back({has_unit ? name : concat(name, " (", unit, ")"), cell(value), cell(ktk[name])});
   }
+  Table channels{{"channel", "rms", "largest"}};
+  for (const Json& channel : tokens.value("channels", Json::array()))
+    channels.push_back({channel["name"], number_text(channel["rms"]), number_text(channel["max"])});
   return concat(count_text(static_cast<int64_t>(evaluation["clips"].size()), "clip"), ", ",
                 count_text(evaluation["frames"], "frame"), ", ", fixed_text(evaluation["seconds"], 1), " s\n\n",
-                table_text(errors), "\n", table_text(curve_table(evaluation["curve"], cell)), "\n",
+                table_text(errors), "\n", channels.size() > 1 ? table_text(channels) + "\n" : "",
+                table_text(curve_table(evaluation["curve"], cell)), "\n",
                 table_text(usage_table(evaluation["levels"])));
 }
 

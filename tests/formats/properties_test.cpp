@@ -4,6 +4,7 @@
 
 #include "bitstream/ktk.h"
 #include "formats/base64.h"
+#include "formats/bvh.h"
 #include "formats/mesh.h"
 #include "formats/npy.h"
 #include "formats/npz.h"

@@ -10,10 +10,14 @@
 #include "clips/fitter.h"
 #include "clips/formats/array_file.h"
 #include "clips/formats/bvh_file.h"
+#include "clips/formats/csv_file.h"
+#include "clips/formats/glb_writer.h"
+#include "clips/formats/gltf_file.h"
 #include "clips/splits.h"
 #include "codec/bounded.h"
 #include "codec/segments.h"
 #include "codec/tokenizer.h"
+#include "formats/base64.h"
 #include "formats/bvh.h"
 #include "formats/coco.h"
 #include "formats/paligemma.h"
@@ -22,6 +26,7 @@
 #include "graph/model_file.h"
 #include "motion/synthetic.h"
 #include "scene_targets.h"
+#include "support/made_gltf.h"
 
 /// What libFuzzer runs, and the tests replay. A target either returns or throws `Error`.
 namespace kinetok::fuzz {
@@ -199,6 +204,30 @@ inline void run_split_list(std::string_view text) {
   if (read_split_list(folder.path / "val.txt").empty()) fail("the list names no clip");
 }
 
+inline void run_gltf(std::string_view bytes) {
+  Gltf gltf(bytes, {});
+  std::vector<int64_t> indices;
+  const AnimatedScene scene = read_gltf_scene(gltf, indices);
+  std::vector<Warning> warnings;
+  const Clip clip =
+      clip_of(scene, {.name = scene.names.empty() ? "" : scene.names.back(), .rest_pose = scene.names.empty()});
+  const Gltf again(glb_bytes(std::array{NamedClip{"a", clip.slice(0, 1)}}, {}, warnings), {});
+  std::vector<std::string> faults;
+  reading_json("its glTF", [&] { GlbWriter(gltf, faults).bytes(); });
+}
+
+/// As JSON too, in which a mutation need not keep a chunk's length.
+inline std::vector<std::string> gltf_seeds() {
+  test::MadeGltf made;
+  made.animate_all("all");
+  Gltf binary(made.bytes(), {});
+  Json json = binary.json();
+  json["buffers"][0]["uri"] = "data:;base64," + to_base64(binary.buffer(0));
+  json["accessors"][1]["sparse"] =
+      parse_json(R"({"count": 1, "indices": {"bufferView": 0, "componentType": 5121}, "values": {"bufferView": 1}})");
+  return {made.bytes(), json_text(json)};
+}
+
 inline std::string ktk_seed(bool corrected) {
   const Tokenizer& tokenizer = walk_tokenizer();
   const Clip source = Clip::of(synthetic_clip(Activity::kTurn, 2, 12));
@@ -271,6 +300,10 @@ inline std::vector<Target> targets(const fs::path& fixtures) {
        run_token_text,
        {concat("segment a\n", token_text({{1, 2, 30, 1023}, std::vector(16, 127)}), " a ; ", token_text({{1, 2, 3, 4}}),
                " b<eos>")}},
+      {"gltf", run_gltf, gltf_seeds()},
+      {"csv",
+       [](std::string_view text) { parse_csv_clip(text); },
+       {"time,\"a\",b\r\n0,1,2\r\n0.1,3,4\r\n", "# a;b\n1,5;2\n"}},
       {"split_list", run_split_list, {"000001\r\nM000001.npy\n# note\n\"a/b\"\n"}},
       {"model",
        run_model,

@@ -25,13 +25,18 @@ class GpuPreset : public TrainingProcess, public testing::WithParamInterface<std
                        {.clips = {clips}, .output = folder / "filmed", .aim = true}, {});
       return {"--data_root", folder / "filmed", "--val_subjects=clip0", "--output_emb_width=16", "--filter_widths=3,3"};
     }
+    if (GetParam() == "actions") {
+      clips = folder / "arrays";
+      for (const int seed : {0, 1, 2})
+        write_file(clips / concat("clip", seed, ".npy"), npy_bytes(random_array({60, 4}, seed)));
+      return {"--data_root", clips, "--code_dim=16", "--fit_windows=300", "--stride=5", "--depth=3"};
+    }
     if (GetParam().starts_with("mesh")) {
       for (const int frames : {40, 50, 60}) write_strip(folder / "meshes" / concat("strip", frames), frames);
       clips = folder / "meshes";
     }
-    return {
-        "--data_root",        clips, "--code_dim=16", "--fit_windows=300", "--output_emb_width=24", "--step_width=32",
-        "--max_seq_length=24"};
+    return {"--data_root",     clips,        "--code_dim=16",      "--fit_windows=300", "--output_emb_width=24",
+            "--step_width=32", "--width=16", "--max_seq_length=24"};
   }
 };
 
@@ -70,7 +75,9 @@ TEST_P(GpuPreset, TrainsResumesExactlyAndEncodes) {
       return fixed_text(parse_json(outcome.out).at("mpjpe_mm").get<double>(), 1);
     }
     const fs::path tokens = folder / (device + ".npy");
-    const fs::path clip = clips / (GetParam().starts_with("mesh") ? "strip40" : "clip0.bvh");
+    const fs::path clip = clips / (GetParam().starts_with("mesh") ? "strip40"
+                                   : GetParam() == "actions"      ? "clip0.npy"
+                                                                  : "clip0.bvh");
     EXPECT_EQ(run({"encode", "-m", folder / "whole", clip, "-o", tokens, "--levels=2", "--device", device}).status, 0);
     return read_text(tokens);
   };

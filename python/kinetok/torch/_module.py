@@ -14,6 +14,7 @@ from .._arrays import StrPath
 from .._codec import Codec
 from .._codec import load as load_codec
 from .._core import Error
+from ._actions import restored, unwound
 from ._network import Operations, Quantizer
 
 _RANGES_BEYOND = 4  # how far outside its training range the runtime lets a channel go
@@ -58,6 +59,7 @@ class Tokenizer(nn.Module):
         self.register_buffer("ranges", torch.tensor(layout["ranges"]).float().T if "ranges" in layout else None)
         self.frame_shape = tuple(layout.get("frame_shape", [self.features]))
         self._frame_step, self._wrapped_channel = layout.get("frame_step", 1), layout.get("wrapped_channel")
+        self._channels = layout.get("channels", [])
         self.requires_grad_(False).eval()
 
     def encode(self, frames: Tensor, lengths: Tensor | Sequence[int] | None = None, *, levels: int = 0) -> Tensor:
@@ -88,10 +90,12 @@ class Tokenizer(nn.Module):
         x = frames[:, :: self._frame_step].flatten(2).to(self.mean.dtype)
         if self._wrapped_channel is not None:
             x = torch.where(torch.arange(self.features, device=x.device) == self._wrapped_channel, x % math.tau, x)
+        x = torch.cat([x, x[:, -1:].expand(-1, -x.shape[1] % self.stride, -1)], 1)
+        if any("period" in channel for channel in self._channels):
+            x = torch.stack([unwound(*pair, self.stride) for pair in zip(x.unbind(2), self._channels, strict=True)], 2)
         if self.ranges is not None:
             least, most = self.ranges
             x = x.clamp(least - _RANGES_BEYOND * (most - least), most + _RANGES_BEYOND * (most - least))
-        x = torch.cat([x, x[:, -1:].expand(-1, -x.shape[1] % self.stride, -1)], 1)
         latents: Tensor = self.encoder((x - self.mean) / self.std)
         return latents
 
@@ -131,6 +135,8 @@ class Tokenizer(nn.Module):
         x: Tensor = self.decoder(latents) * self.std + self.mean
         if self.ranges is not None:
             x = torch.where(self.ranges[0] == self.ranges[1], self.ranges[0], x)
+        if self._channels:
+            x = torch.stack([restored(*pair) for pair in zip(x.unbind(2), self._channels, strict=True)], 2)
         return x.reshape(*x.shape[:2], *self.frame_shape)
 
 

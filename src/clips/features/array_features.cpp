@@ -104,7 +104,8 @@ Framing ArrayFeatures::framing_of(const Clip& clip) const {
   const Shape& shape = clip.values.shape();
   const int64_t items = layout_.batch_size(shape);
   Framing framing{items > 0 ? std::vector(items, shape[1]) : std::vector{shape[0]}, 1 / layout_.source_fps};
-  if (clip.container.extension == ".npz") framing.container = clip.container;
+  if (!clip.container.extension.empty() && clip.container.extension != ".npy" && clip.is<PlainArray>())
+    framing.container = clip.container;
   framing.container.batched = items > 0;
   const Shape frame_shape(shape.begin() + (items > 0 ? 2 : 1), shape.end());
   if (frame_shape != layout_.frame_shape) framing.container.frame_shape = frame_shape;

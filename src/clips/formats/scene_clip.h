@@ -11,6 +11,7 @@ struct AnimatedScene {
   std::vector<std::string> names;                  // of its animations
   std::vector<std::vector<NodeCurve>> animations;  // each with at least one curve
   std::vector<std::string> dropped;                // what else moves in it, for people
+  std::string fault;                               // in how it was read; or empty
   Conventions conventions;
   double fps = 0;    // if the file says
   size_t bytes = 0;  // of all its files

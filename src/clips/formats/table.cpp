@@ -5,6 +5,7 @@
 #include "base/fail.h"
 #include "clips/formats/array_file.h"
 #include "clips/formats/bvh_file.h"
+#include "clips/formats/csv_file.h"
 #include "clips/formats/fbx_file.h"
 #include "clips/formats/glb_writer.h"
 #include "clips/formats/gltf_file.h"
@@ -16,9 +17,11 @@ namespace kinetok {
 std::vector<ClipFormat>& clip_formats() {
   static std::vector<ClipFormat> formats{
       {".bvh", ClipFamily::kSkeletal, read_bvh_clip, write_bvh_clip},
-      {".glb", ClipFamily::kSkeletal, read_gltf_clip, write_glb_clip, gltf_clip_names},
-      {".gltf", ClipFamily::kSkeletal, read_gltf_clip, nullptr, gltf_clip_names},
-      {".fbx", ClipFamily::kSkeletal, read_fbx_clip, nullptr, fbx_clip_names},
+      {".glb", ClipFamily::kSkeletal, read_gltf_clip, write_glb_clip, gltf_clip_names, nullptr, true},
+      {".gltf", ClipFamily::kSkeletal, read_gltf_clip, nullptr, gltf_clip_names, nullptr, true},
+      {".fbx", ClipFamily::kSkeletal, read_fbx_clip, nullptr, fbx_clip_names, nullptr, true},
+      {".csv", ClipFamily::kTable, read_csv_clip, write_csv_clip, nullptr, nullptr, true},
+      {".tsv", ClipFamily::kTable, read_csv_clip, write_csv_clip, nullptr, nullptr, true},
       {".npy", ClipFamily::kArray, read_npy_clip, write_npy_clip},
       {".npz", ClipFamily::kArray, read_npz_clip, write_npz_clip},
       {".obj", ClipFamily::kMesh, read_mesh_sequence, write_mesh_sequence},
@@ -66,11 +69,13 @@ Clip read_clip(const fs::path& path, const ClipChoice& choice) {
     const MappedFile readable(path);  // a missing file is reported as that
     fail("expected a clip (", join(clip_extensions(), ", "), "), found ", quote(extension_of(path)));
   }
-  if (format->clip_names == nullptr && !choice.name.empty()) fail("it holds one clip, and no animation ", quote(choice.name));
+  if (format->clip_names == nullptr && !choice.name.empty())
+    fail("it holds one clip, and no animation ", quote(choice.name));
   if (format->clip_names == nullptr || !choice.name.empty() || choice.rest_pose) return format->read(path, choice);
   const std::vector<std::string> names = format->clip_names(path);
   if (names.empty()) fail("it has no animation");
-  if (names.size() != 1) fail("expected one clip, found ", names.size(), ": ", quote(join(names, ", ")), "; --animation picks one");
+  if (names.size() != 1)
+    fail("expected one clip, found ", names.size(), ": ", quote(join(names, ", ")), "; --animation picks one");
   return format->read(path, {choice.key, choice.usual_key, names.front()});
 }
 

@@ -7,14 +7,14 @@ namespace kinetok {
 
 /// Which part of a file is the clip.
 struct ClipChoice {
-  std::string key;        // an array of a .npz file, which must be there
-  std::string usual_key;  // taken if it is there and `key` is empty
-  std::string name;       // one of `ClipFormat::clip_names`; empty if the file holds one clip
+  std::string key;         // an array of a .npz file, which must be there
+  std::string usual_key;   // taken if it is there and `key` is empty
+  std::string name;        // one of `ClipFormat::clip_names`; empty if the file holds one clip
   bool rest_pose = false;  // of a file that has one apart from its clips, that alone
 };
 
 /// Formats of one family can lie together in a data set. A mesh format holds one frame, and a folder of them a clip.
-enum class ClipFamily : uint8_t { kArray, kMesh, kSkeletal, kPickledPoses };
+enum class ClipFamily : uint8_t { kArray, kMesh, kSkeletal, kPickledPoses, kTable };
 
 struct ClipFormat {
   std::string extension;  // in lower case, with its dot
@@ -26,6 +26,8 @@ struct ClipFormat {
   std::vector<std::string> (*clip_names)(const fs::path& path) = nullptr;
   /// For an extension that files of other kinds have too: whether one that a folder holds is a clip.
   bool (*is_clip)(const fs::path& path) = nullptr;
+  /// Such files often lie beside clips of other formats, and a folder that has both is searched for the others alone.
+  bool gives_way = false;
 };
 
 /// Every format. A program that adds its own does so before it reads or writes clips.

@@ -31,6 +31,11 @@ double Errors::quantile(const std::string& name, double share) const {
 }
 
 Errors& Errors::operator+=(const Errors& other) {
+  channels.resize(std::max(channels.size(), other.channels.size()));
+  for (size_t c = 0; c < other.channels.size(); ++c) {
+    const auto& [name, radius, squares, largest] = other.channels[c];
+    channels[c] = {name, radius, channels[c].squares + squares, std::max(channels[c].largest, largest)};
+  }
   if (other.frames == 0) return *this;
   frames += other.frames;
   const double share = static_cast<double>(other.frames) / static_cast<double>(frames);

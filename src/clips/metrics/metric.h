@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "clips/features/array_features.h"
+#include "clips/features/action_features.h"
 #include "clips/metrics/errors.h"
 #include "motion/pose_layout.h"
 
@@ -21,6 +21,8 @@ class Metric {
 
 /// Between the values or the points of arrays, or the vertices of meshes.
 std::unique_ptr<Metric> point_metric(ArrayLayout layout);
+/// Between each channel's values, the short way round for angles.
+std::unique_ptr<Metric> action_metric(std::vector<ActionChannel> channels);
 /// Between the joints that the features of HumanML3D or KIT stand for.
 std::unique_ptr<Metric> humanml_metric(ArrayLayout layout);
 /// MPJPE, foot skating and more, in each clip's own unit unless `unit_mm` is given. AMASS-style poses are first put on

@@ -3,7 +3,8 @@
 namespace kinetok::nn {
 
 std::vector<ArchitectureType>& architecture_types() {
-  static std::vector<ArchitectureType> types{temporal_vertex_type(), strided_type(), lapped_type(), momask_type()};
+  static std::vector<ArchitectureType> types{temporal_vertex_type(), strided_type(), lapped_type(), momask_type(),
+                                             chunked_type()};
   return types;
 }
 
@@ -35,7 +36,8 @@ StackedNetwork stacked_network(const Config& config, const FeatureShape& feature
   const auto module = std::make_shared<torch::nn::Module>();
   const auto encoder = module->register_module("encoder", std::make_shared<ConvStack>(features.parts, down));
   const auto decoder = module->register_module("decoder", std::make_shared<ConvStack>(latent, up));
-  const ResidualQuantizer quantizer = make_quantizer(config, {latent, levels_by_part(config, features), plain}, *module);
+  const ResidualQuantizer quantizer =
+      make_quantizer(config, {latent, levels_by_part(config, features), plain}, *module);
   return {{module,
            std::bind_front(&ConvStack::forward, encoder),
            quantizer,

@@ -72,6 +72,7 @@ ArchitectureType temporal_vertex_type();
 ArchitectureType strided_type();
 ArchitectureType lapped_type();
 ArchitectureType momask_type();
+ArchitectureType chunked_type();
 
 /// The levels of the body and of each part.
 std::vector<int64_t> levels_by_part(const Config& config, const FeatureShape& features);

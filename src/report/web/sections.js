@@ -5,6 +5,11 @@ function againstRate(points, names) {
 }
 
 function rateCard({ unit, points }) {
+  if ("scaled_rms" in points[0]) {
+    const lines = ["scaled_rms", "scaled_max"].map(name => ({ name, points: points.map(point => [point.levels, point[name]]) }));
+    return card("Error against tokens in a chunk", new Chart(lines, { xName: "tokens", log: true, whole: true }).node,
+      note("Each channel's 1st and 99th percentiles are 2 apart."));
+  }
   const names = Object.keys(points[0]).filter(
     name => /_mean$|^part /.test(name) && name !== "shell_mean");  // it would cover global_mean
   const chart = new Chart(againstRate(points, names), { xName: "tokens/s", log: true });

@@ -117,7 +117,7 @@ class Stage {
     const size = (places.length > 200 ? 1.5 : 3) * (beneath ? 2 : 1);
     pen.globalAlpha = beneath ? 0.5 : 1;
     for (const edge of this.clip.edges ?? []) stroke(pen, edge.map(p => places[p]), color, beneath ? 9 : 3);
-    for (const place of places) dot(pen, place, size, color);
+    for (const place of places.slice(this.clip.root ?? 0)) dot(pen, place, size, color);
   }
 
   // Far triangles first, lit from the viewer. With `errors` they turn from grey to orange.

@@ -42,7 +42,8 @@ void apply_feat_bias(const Config& config, Corpus& corpus) {
 nn::State state_to_start_from(const ModelFile& start, const train::TaskInputs& inputs, const train::Task& task) {
   nn::State state = nn::view_state(start.tensors, "");
   const train::CodebookSizes sizes = task.codebook_sizes();
-  const int64_t vectors = inputs.config.read<train::LoopOptions>().samples() * inputs.group.size() * sizes.vectors_per_sample;
+  const int64_t vectors =
+      inputs.config.read<train::LoopOptions>().samples() * inputs.group.size() * sizes.vectors_per_sample;
   const double share = static_cast<double>(vectors) / static_cast<double>(sizes.codes);
   for (const auto& [name, codes] : nn::State(state)) {
     if (!name.ends_with("._codebook.embed") || state.contains(name + "_avg")) continue;
@@ -73,6 +74,7 @@ void set_aside_what_the_clips_lack(const Config& config, const Representation& r
                       "speed_range", "foot_lock", "drift_weight"},
                      "it is for skeletons, and these clips have none");
   }
+  if (arrays == nullptr) config.set_aside({"amplitude_range", "reverse"}, "it is for arrays");
   if (!representation.features->joints())
     config.set_aside({"loss_foot", "loss_speed", "height_weight"}, "these clips have no joints");
   if (loss.kind != LossKind::kJoints) config.set_aside({"loss_foot", "loss_speed"}, "it needs loss joints");
@@ -112,8 +114,12 @@ std::unique_ptr<train::Task> make_task_from_files(const train::TaskInputs& input
         "the features are those of resume_pth");
     inputs.notes.info(concat("features as in ", resume_pth, ": ", corpus.representation.features->summary()));
   }
-  const Json settings{config.values({KeyKind::kFeatures}), clips.stats, clips.skeleton,
-                      options.rig.step_rate.value_or(0), options.takes_parts};
+  const Json settings{config.values({KeyKind::kFeatures}),
+                      clips.stats,
+                      clips.skeleton,
+                      options.rig.step_rate.value_or(0),
+                      options.takes_parts,
+                      options.actions ? options.actions->stride.value_or(0) : -1};
   const auto features = std::make_shared<const data::FeatureCache>(
       std::move(corpus), options, data::CacheOptions{clips.cache_dir, settings}, inputs.notes);
   const int64_t width = features->representation.features->width();
@@ -145,7 +151,8 @@ std::string preset_for_clips(const Config& given) { return list_corpus(corpus_op
 
 kinetok::train::TaskType kinetok::codec_task_type() {
   std::vector<KeyOwner> keys = nn::architecture_keys();
-  keys.insert(keys.end(), {key_owner<codec::ClipOptions>(), key_owner<codec::LossOptions>(),
-                           key_owner<codec::AugmentOptions>(), key_owner<codec::ResultOptions>()});
+  keys.insert(keys.end(),
+              {key_owner<codec::ClipOptions>(), key_owner<codec::ActionKeys>(), key_owner<codec::LossOptions>(),
+               key_owner<codec::AugmentOptions>(), key_owner<codec::ResultOptions>()});
   return {"codec", names_of(nn::architecture_types()), keys, codec::preset_for_clips, codec::make_task_from_files};
 }

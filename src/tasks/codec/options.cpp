@@ -23,7 +23,8 @@ void ClipOptions::declare(KeyList& list) {
   list.add("data_format", data_format, "pose or face, for an audio2photoreal folder", {.choices = {"pose", "face"}});
   list.add("add_frame_cond", add_frame_cond, "1 keeps every 30th frame of an array", {0, 1});
   list.add("key", key, "the array to read from each .npz");
-  list.add("feat_bias", feat_bias, "divides the Std.npy of HumanML3D's root and foot contacts, so that they count for more", {1e-3, 1e3});
+  list.add("feat_bias", feat_bias,
+           "divides the Std.npy of HumanML3D's root and foot contacts, so that they count for more", {1e-3, 1e3});
   list.kind = KeyKind::kLocal;
   list.add("cache_dir", cache_dir, "keep the feature cache here, for later runs too", {.is_path = true});
   list.add("stats", stats, "take the mean and scale from this file or folder", {.is_path = true});
@@ -36,6 +37,21 @@ int64_t ClipOptions::frame_step() const {
   return add_frame_cond == 1.0 ? kFramesPerKeyframe : 1;
 }
 
+void ActionKeys::declare(KeyList& list) {
+  constexpr double kLargest = 1e30;
+  list.kind = KeyKind::kFeatures;
+  list.add("channel_names", channel_names, "the channels' names with commas between, where the files have none");
+  list.add("channel_weights", channel_weights,
+           "factors on channels' errors, by name pattern or number, as 'wrist*=2,0=0.5'", {1e-3, 1e3});
+  list.add("discrete_values", discrete_values, "a channel with at most so many values decodes to exactly those",
+           {0, 1024});
+  list.add("angles", angles, "channels that wrap around, with their period if it is not 2 pi, as 'yaw,3=360'",
+           {.least = 1e-6, .most = kLargest, .implied = 2 * kPi});
+  list.add("lower_limits", lower_limits, "decoded values are clamped from below, as '*=-1'", {-kLargest, kLargest});
+  list.add("upper_limits", upper_limits, "decoded values are clamped from above, as '*=1,gripper=0.08'",
+           {-kLargest, kLargest});
+}
+
 void AugmentOptions::declare(KeyList& list) {
   list.kind = KeyKind::kTraining;
   list.add("mirror", mirror, "swap left and right in half of the windows, if the rig is symmetric");
@@ -43,6 +59,10 @@ void AugmentOptions::declare(KeyList& list) {
   list.add("mix_minutes", mix_minutes, "mix falls as the data grows, to half with so many minutes of it; 0 for never");
   list.add("speed_range", speed_range, "half of a skeleton's windows play faster or slower, by up to this share",
            {0, 0.5});
+  list.add("amplitude_range", amplitude_range,
+           "half of an array's windows move further or less far from their mean, by up to this share", {0, 10});
+  list.add("reverse", reverse,
+           "share of an array's windows that play backwards, and the share that are negated about their mean", {0, 1});
   list.add("fit_windows", fit_windows, "windows that pca and the first codes are fitted to", {1, 1e9});
 }
 
@@ -81,7 +101,14 @@ CorpusOptions corpus_options(const Config& config) {
   options.key = clips.key;
   options.stats = clips.stats;
   options.skeleton = clips.skeleton;
-  options.takes_parts = config.read<train::ArchOptions>().arch != "temporal_vertex" && config.read<train::ArchOptions>().arch != "momask";
+  options.takes_parts =
+      config.read<train::ArchOptions>().arch != "temporal_vertex" && config.read<train::ArchOptions>().arch != "momask";
+  if (config.read<train::ArchOptions>().arch == "chunked") {
+    const auto steps = config.read<nn::StepOptions>();
+    ActionOptions& actions = options.actions.emplace(config.read<ActionKeys>());
+    actions.stride = steps.stride;
+    actions.step_rate = steps.step_rate;
+  }
   return options;
 }
 

@@ -23,6 +23,12 @@ struct ClipOptions {
   int64_t frame_step() const;
 };
 
+struct ActionKeys : ActionOptions {
+  static constexpr const char* kTopic = "Actions";
+
+  void declare(KeyList& list);
+};
+
 struct AugmentOptions {
   static constexpr const char* kTopic = "Loss and augmentation";
 
@@ -30,6 +36,8 @@ struct AugmentOptions {
   double mix = 0;
   double mix_minutes = 0;
   double speed_range = 0;
+  double amplitude_range = 0;
+  double reverse = 0;
   int64_t fit_windows = 24'000;
 
   void declare(KeyList& list);

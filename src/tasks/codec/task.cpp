@@ -193,6 +193,7 @@ class CodecTask : public train::Task {
                              {"arch", arch_},
                              {"features", width_},
                              {"representation", features_->representation.features->to_json()}});
+    if (arch_ == "chunked") file.version = std::max<int64_t>(file.version, 2);
     if (locks_feet_) file.description["foot_lock"] = true;
     return file;
   }

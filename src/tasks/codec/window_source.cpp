@@ -12,13 +12,21 @@ namespace {
 constexpr float kOffsetShare = 0.25F;
 constexpr float kFewFrames = 300;
 
+bool is_array(const data::FeatureSet& features) { return features.representation.layout_if<ArrayLayout>() != nullptr; }
+
 }  // namespace
 
 WindowSource::WindowSource(const data::FeatureSet& features, const AugmentOptions& options)
     : features_(features),
       width_(features.representation.features->width()),
       mix_(options.mix),
-      speed_range_(features.representation.layout_if<PoseLayout>() != nullptr ? options.speed_range : 0) {
+      speed_range_(features.representation.layout_if<PoseLayout>() != nullptr ? options.speed_range : 0),
+      amplitude_range_(is_array(features) ? options.amplitude_range : 0),
+      reverse_(is_array(features) ? options.reverse : 0),
+      constant_(width_) {
+  if (const auto* actions = dynamic_cast<const ActionFeatures*>(features.representation.features.get())) {
+    for (int64_t c = 0; c < width_; ++c) constant_[c] = actions->actions().channels[c].values.size() == 1;
+  }
   for (const std::span<const float> run : features.train) ends_.push_back(frames() + std::ssize(run) / width_);
   const double minutes = static_cast<double>(frames()) / features.representation.features->fps() / 60;
   if (options.mix_minutes > 0) mix_ *= options.mix_minutes / (options.mix_minutes + minutes);
@@ -83,6 +91,17 @@ void WindowSource::draw_at_speed(uint64_t bits, float speed, std::span<float> wi
   }
 }
 
+void WindowSource::scale_movement(float factor, std::span<float> window) const {
+  std::vector<float> mean(width_);
+  const float share = static_cast<float>(width_) / static_cast<float>(window.size());
+  for (size_t first = 0; first < window.size(); first += width_) {
+    for (int64_t c = 0; c < width_; ++c) mean[c] += share * window[first + c];
+  }
+  for (size_t first = 0; first < window.size(); first += width_) {
+    for (int64_t c = 0; c < width_; ++c) window[first + c] += (factor - 1) * (window[first + c] - mean[c]);
+  }
+}
+
 void WindowSource::mirror_half(uint64_t bits, std::span<float> window) const {
   if (!mirror_ || bits % 2 == 0) return;
   std::vector<float> frame(width_);
@@ -98,6 +117,12 @@ void WindowSource::augment(uint64_t bits, std::span<float> window) const {
     draw_at_speed(random_bits({bits, 10}), static_cast<float>(speed), window);
   }
   mirror_half(random_bits({bits, 0}), window);
+  if (amplitude_range_ > 0 && random_bits({bits, 11}) % 2 == 0)
+    scale_movement(static_cast<float>(std::pow(1 + amplitude_range_, 2 * random_unit({bits, 12}) - 1)), window);
+  if (random_unit({bits, 13}) < reverse_) scale_movement(-1, window);
+  for (auto rest = window; std::ssize(rest) > width_ && random_unit({bits, 14}) < reverse_;
+       rest = rest.subspan(width_, rest.size() - 2 * width_))
+    std::ranges::swap_ranges(rest.first(width_), rest.last(width_));
   if (random_unit({bits, 1}) >= mix_) return;
   std::vector<float> other(window.size());
   draw(random_bits({bits, 2}), other);
@@ -109,6 +134,7 @@ void WindowSource::augment(uint64_t bits, std::span<float> window) const {
   if (random_unit({bits, 5}) >= kOffsetShare) return;
   const float reach = 2 * random_unit({bits, 6}) * kFewFrames / (kFewFrames + static_cast<float>(frames()));
   for (int64_t c = 0; c < width_; ++c) {
+    if (constant_[c]) continue;
     const float offset = reach * features_.scale[c] * (2 * random_unit({bits, 7, static_cast<uint64_t>(c)}) - 1);
     for (int64_t i = c; i < std::ssize(window); i += width_) window[i] += offset;
   }

@@ -24,12 +24,16 @@ class WindowSource {
  private:
   void choose_mirror();
   bool is_plausible(const FrameMirror& mirror) const;
+  void scale_movement(float factor, std::span<float> window) const;
   void draw_at_speed(uint64_t bits, float speed, std::span<float> window) const;
 
   const data::FeatureSet& features_;
   int64_t width_;
   double mix_;
   double speed_range_;
+  double amplitude_range_;
+  double reverse_;
+  std::vector<bool> constant_;  // for each channel of actions
   FrameMirror mirror_;
   std::string mirror_note_;
   std::vector<int64_t> ends_;  // of the runs, in frames

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "kinetok/base/array.h"
+
+namespace kinetok {
+
+/// Rows of numbers.
+struct Csv {
+  std::vector<std::string> header;  // empty if it has none
+  Array<double> values;
+};
+
+/// Fields are parted by commas, tabs or semicolons, as the first line has them; with the last two, a number may have a
+/// decimal comma. Blank lines and those that start with '#' are passed over, but for a last such line that names the
+/// columns, as NumPy writes it.
+Csv parse_csv(std::string_view text);
+
+std::string csv_text(const std::vector<std::string>& header, const Array<float>& values, char delimiter);
+
+}  // namespace kinetok
