@@ -22,12 +22,17 @@ void add_convert_command(CLI::App& app) {
   ConvertOptions& options = own->conversion.options;
   CLI::App* command = app.add_subcommand("convert", "Turn one kind of skeletal clip into another, with no model");
   command->add_option("inputs", own->inputs, "Clips, or folders of them")->required();
-  command->add_option("-o,--output", own->output, "OUT.bvh, OUT.glb, OUT.npz (SMPL poses), OUT.npy (joints) or a folder")->required();
+  command
+      ->add_option("-o,--output", own->output, "OUT.bvh, OUT.glb, OUT.npz (SMPL poses), OUT.npy (joints) or a folder")
+      ->required();
   CLI::Option* to = command->add_option("--to", own->to, "Write HumanML3D's features; for a folder, its whole layout")
                         ->check(CLI::IsMember({"humanml3d"}));
-  command->add_option("--format", own->format, "For a folder (default: bvh)")->check(CLI::IsMember({"bvh", "glb", "npy", "npz"}));
-  command->add_option("--fps", options.fps, "The result's rate, and that of arrays of joints")->check(CLI::Range(0.1, 1e4));
-  command->add_option("--rig", own->conversion.rig, "A humanoid to retarget to; for OUT.glb, a glTF character")->excludes(to);
+  command->add_option("--format", own->format, "For a folder (default: bvh)")
+      ->check(CLI::IsMember({"bvh", "glb", "npy", "npz"}));
+  command->add_option("--fps", options.fps, "The result's rate, and that of arrays of joints")
+      ->check(CLI::Range(0.1, 1e4));
+  command->add_option("--rig", own->conversion.rig, "A humanoid to retarget to; for OUT.glb, a glTF character")
+      ->excludes(to);
   command->add_option("--animation", own->animation, "The one clip to take of glTF and FBX files");
   command->add_option("--skeleton", options.skeleton, "For SMPL poses: a BVH skeleton with their bone offsets");
   command->add_option("--joint_map,--joint-map", own->joint_map, R"(A JSON file such as {"left_wrist": "LeftHand"})");
@@ -35,7 +40,8 @@ void add_convert_command(CLI::App& app) {
       ->check(CLI::IsMember({"x", "y", "z"}, CLI::ignore_case));
   command->add_option("--unit_mm,--unit-mm", options.unit_mm, "Millimetres per file unit (default: detected)")
       ->check(CLI::Range(1e-9, 1e9));
-  command->add_option("--threads", own->conversion.threads, "Threads (default: one for each CPU)")->check(CLI::Range(0, 4096));
+  command->add_option("--threads", own->conversion.threads, "Threads (default: one for each CPU)")
+      ->check(CLI::Range(0, 4096));
   command->add_flag("--skip_bad,--skip-bad", own->skip_bad, "Succeed even if some files cannot be used");
   command->add_flag("--force", own->conversion.force, "Replace an input or a read-only file");
   command->footer("Example: kinetok convert clips -o my_data --to humanml3d");
@@ -44,7 +50,9 @@ void add_convert_command(CLI::App& app) {
     conversion.to_humanml = !own->to.empty();
     conversion.options.joint_map = read_joint_map(own->joint_map);
     if (!own->up_axis.empty()) conversion.options.up_axis = parse_axis(own->up_axis);
-    const Plan plan = convert_files({{own->inputs.begin(), own->inputs.end()}, own->output, own->format, notes_on_stderr(), own->animation}, conversion);
+    const Plan plan = convert_files(
+        {{own->inputs.begin(), own->inputs.end()}, own->output, own->format, notes_on_stderr(), own->animation},
+        conversion);
     print_written(plan, own->output);
     report_jobs(plan.jobs, own->skip_bad);
   });

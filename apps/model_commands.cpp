@@ -49,7 +49,9 @@ struct Arguments {
     return {weights.empty() ? Weights::kBest : named, stats, unit_mm.value_or(0), foot_lock};
   }
   std::vector<fs::path> input_paths() const { return {inputs.begin(), inputs.end()}; }
-  Request request() const { return {input_paths(), output, format, {.warn = notes_on_stderr().warn}, encode.animation}; }
+  Request request() const {
+    return {input_paths(), output, format, {.warn = notes_on_stderr().warn}, encode.animation};
+  }
 
   /// Warns of those of `flags` that were given.
   void no_effect(std::initializer_list<const char*> flags, std::string_view why) const {
@@ -126,7 +128,8 @@ void decode(const Arguments& arguments, const Session& session) {
   DecodeOptions options = arguments.decode;
   options.skeleton = arguments.skeleton;
   options.force = arguments.force;
-  if (options.normalized) arguments.no_effect({"--skeleton", "--rig", "--foot_lock"}, "--normalized writes feature frames");
+  if (options.normalized)
+    arguments.no_effect({"--skeleton", "--rig", "--foot_lock"}, "--normalized writes feature frames");
   Plan plan = plan_decoding(session.tokenizer.representation.source, arguments.request(), options.normalized);
   decode_files(session.workers(), plan.jobs, options);
   finish(arguments, session.tokenizer, plan, /*decoded=*/true);
@@ -137,7 +140,8 @@ void eval(const Arguments& arguments, Session& session) {
   if (!arguments.skeleton.empty())
     representation =
         representation_from_json(representation.features->to_json(), {arguments.unit_mm, arguments.skeleton});
-  std::vector<FoundFile> files = find_inputs(arguments.input_paths(), representation.source.extensions, representation.source, arguments.request().notes);
+  std::vector<FoundFile> files = find_inputs(arguments.input_paths(), representation.source.extensions,
+                                             representation.source, arguments.request().notes);
   keep_animation(arguments.encode.animation, files);
   if (!arguments.split.empty()) keep_split(arguments.model, arguments.split, files);
   std::vector<Job> jobs = make_jobs(std::move(files));
@@ -200,7 +204,8 @@ CLI::App* add_command_with_model(CLI::App& app, const char* name, const char* de
                                  const std::shared_ptr<Arguments>& arguments, const Program& program,
                                  const std::function<void(const Arguments&, Session&)>& run) {
   CLI::App* command = app.add_subcommand(name, description);
-  command->add_option("-m,--model", arguments->model, "A model file, a checkpoint, a run folder or a PyTorch checkpoint")
+  command
+      ->add_option("-m,--model", arguments->model, "A model file, a checkpoint, a run folder or a PyTorch checkpoint")
       ->required();
   command->add_option("inputs", arguments->inputs, inputs)->required();
   add_open_flags(*command, *arguments);
@@ -243,15 +248,21 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
 
   CLI::App* command = app.add_subcommand("export", "Write the model of a checkpoint or run as one file");
   command->add_option("source", arguments->model, "A checkpoint, a run folder, a model or a PyTorch .pth")->required();
-  command->add_option("-o,--output", arguments->output, "MODEL.safetensors, MODEL.pth, a mask model's .npz, or with --format a folder")
+  command
+      ->add_option("-o,--output", arguments->output,
+                   "MODEL.safetensors, MODEL.pth, a mask model's .npz, or with --format a folder")
       ->required();
-  command->add_option("--format", arguments->format, "Write a folder that this project's code loads")->check(CLI::IsMember({"momask", "t2mgpt"}));
+  command->add_option("--format", arguments->format, "Write a folder that this project's code loads")
+      ->check(CLI::IsMember({"momask", "t2mgpt"}));
   add_open_flags(*command, *arguments);
   add_force_flag(*command, *arguments);
   command->footer("Example: kinetok export run -o model.safetensors");
   command->callback([arguments, &tasks] {
     if (arguments->format.empty() && hand_to_task(*arguments, tasks, &TaskCommands::export_model)) return;
-    const uint64_t hash = !arguments->format.empty() ? export_folder(arguments->model, arguments->output, arguments->format, arguments->open(), arguments->force) : export_model(arguments->model, arguments->output, arguments->open(), arguments->force);
+    const uint64_t hash =
+        !arguments->format.empty()
+            ? export_folder(arguments->model, arguments->output, arguments->format, arguments->open(), arguments->force)
+            : export_model(arguments->model, arguments->output, arguments->open(), arguments->force);
     std::cout << concat(arguments->output, ": model ", hash_text(hash), "\n");
   });
 

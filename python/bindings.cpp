@@ -70,7 +70,10 @@ void bind_options(nb::module_& module) {
       .def_rw("animation", &EncodeOptions::animation)
       .def_rw("joint_map", &EncodeOptions::joint_map)
       .def_rw("force", &EncodeOptions::force);
-  nb::class_<DecodeOptions>(module, "DecodeOptions").def(nb::init<Path, int64_t, bool, bool, bool, int64_t, bool>()).def_rw("rig", &DecodeOptions::rig).def_rw("joint_map", &DecodeOptions::joint_map);
+  nb::class_<DecodeOptions>(module, "DecodeOptions")
+      .def(nb::init<Path, int64_t, bool, bool, bool, int64_t, bool>())
+      .def_rw("rig", &DecodeOptions::rig)
+      .def_rw("joint_map", &DecodeOptions::joint_map);
   nb::class_<StreamOptions>(module, "StreamOptions").def(nb::init<int64_t, int, bool, int64_t>());
   nb::class_<PoseStreamOptions>(module, "PoseStreamOptions").def(nb::init<int64_t, double, Path>());
 }

@@ -34,7 +34,8 @@ Tokens Codec::encode_array(Array<float> clip, const EncodeOptions& options, std:
 
 Array<float> Codec::decode_array(const Tokens& tokens, const DecodeOptions& options) const {
   const auto* arrays = tokenizer_->representation.layout_if<ArrayLayout>();
-  const bool has_joints = tokenizer_->representation.source.extension == ".bvh" || (arrays != nullptr && arrays->humanml);
+  const bool has_joints =
+      tokenizer_->representation.source.extension == ".bvh" || (arrays != nullptr && arrays->humanml);
   if (options.positions && (options.normalized || !has_joints))
     fail_usage("positions are for a model trained on BVH or HumanML3D, and do not go with normalized");
   Parcel parcel = unpack(*tokenizer_, tokens, options);

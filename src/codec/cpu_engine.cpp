@@ -10,7 +10,8 @@ Array<Out> run_stream(Stream stream, const Array<In>& input, int64_t chunk, int6
   std::vector<Out> values;
   const auto keep = [&](std::span<const Out> part) { values.insert(values.end(), part.begin(), part.end()); };
   for (int64_t first = 0; first < input.rows(); first += chunk) {
-    const auto part = input.values().subspan(first * input.row_size(), std::min(chunk, input.rows() - first) * input.row_size());
+    const auto part =
+        input.values().subspan(first * input.row_size(), std::min(chunk, input.rows() - first) * input.row_size());
     keep(first + chunk < input.rows() ? stream.push(part) : stream.flush(part));
   }
   const int64_t rows = std::ssize(values) / width;

@@ -25,7 +25,8 @@ Array<float> first_frames(const Array<float>& values, int64_t frames, bool batch
 Conventions conventions_in(const PoseLayout& layout) {
   Conventions own = layout.conventions;
   const Vec3 up = (layout.turn * layout.axes).inverse().rotate(Vec3::axis(own.up_axis));
-  own.up_axis = static_cast<int>(std::ranges::max_element(up.at, {}, [](double value) { return std::abs(value); }) - up.at.begin());
+  own.up_axis = static_cast<int>(std::ranges::max_element(up.at, {}, [](double value) { return std::abs(value); }) -
+                                 up.at.begin());
   return own;
 }
 

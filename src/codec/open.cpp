@@ -18,7 +18,8 @@ ModelFile open_pytorch(const fs::path& path) {
 
 fs::path find_model(const fs::path& folder) {
   // audio2photoreal's net_best.pth is the checkpoint that uses the fewest codes, so its last one comes first.
-  for (const char* name : {kBestCheckpoint, kLastCheckpoint, "net_last.pth", "net_best.pth", "net_best_fid.pth", "model/net_best_fid.tar", "model/finest.tar", "model/latest.tar", "checkpoints/last.ckpt"}) {
+  for (const char* name : {kBestCheckpoint, kLastCheckpoint, "net_last.pth", "net_best.pth", "net_best_fid.pth",
+                           "model/net_best_fid.tar", "model/finest.tar", "model/latest.tar", "checkpoints/last.ckpt"}) {
     std::error_code ignored;
     if (fs::exists(folder / name, ignored)) return folder / name;
   }

@@ -11,8 +11,8 @@
 #include "codec/open.h"
 #include "importers/momask.h"
 #include "motion/clip_form.h"
-#include "motion/humanml.h"
 #include "motion/foot_lock.h"
+#include "motion/humanml.h"
 #include "runtime/network.h"
 
 namespace kinetok {
@@ -81,7 +81,8 @@ bool Tokenizer::converts(const Clip& clip) const {
   const auto* arrays = representation.layout_if<ArrayLayout>();
   if (arrays == nullptr || !arrays->humanml || arrays->humanml_joints() != humanml::kJoints) return false;
   const Shape& shape = clip.values.shape();
-  return clip.is<Skeleton>() || clip.is<AxisAnglePoses>() || (clip.is<PlainArray>() && shape.size() == 3 && shape[2] == 3);
+  return clip.is<Skeleton>() || clip.is<AxisAnglePoses>() ||
+         (clip.is<PlainArray>() && shape.size() == 3 && shape[2] == 3);
 }
 
 Extracted Tokenizer::extract(const Clip& clip, bool normalized) const {
@@ -199,7 +200,8 @@ std::pair<Body, ClipForm> Tokenizer::read_body(const fs::path& clip) const {
 
 std::string Tokenizer::preprocessing() const {
   return concat(representation.features->summary(),
-                model.info().has_statistics ? "; the model's mean and scale" : "; no statistics", assumed.empty() ? "" : "; " + assumed);
+                model.info().has_statistics ? "; the model's mean and scale" : "; no statistics",
+                assumed.empty() ? "" : "; " + assumed);
 }
 
 double Tokenizer::bits_per_second(int64_t levels) const {

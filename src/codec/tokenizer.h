@@ -29,8 +29,8 @@ struct Tokenizer {
   Model model;
   Representation representation;
   bool locks_feet = false;
-  std::vector<fs::path> files;  // that it was opened from
-  std::string assumed;          // of an imported checkpoint, for people; or empty
+  std::vector<fs::path> files;   // that it was opened from
+  std::string assumed;           // of an imported checkpoint, for people; or empty
   std::string statistics_doubt;  // the same
 
   static Tokenizer from(const ModelFile& file, const Measure& measure = {});

@@ -34,13 +34,16 @@ int64_t components_of(std::string_view type) {
   return type.back() - '0';
 }
 
-int64_t offset_in(const Json& owner) { return owner.contains("byteOffset") ? json_integer(owner, "byteOffset", 0, kMostBytes) : 0; }
+int64_t offset_in(const Json& owner) {
+  return owner.contains("byteOffset") ? json_integer(owner, "byteOffset", 0, kMostBytes) : 0;
+}
 
 std::string without_escapes(std::string_view uri) {
   std::string text;
   for (size_t i = 0; i < uri.size(); ++i) {
     uint8_t byte = uri[i];
-    const bool escaped = uri[i] == '%' && i + 2 < uri.size() && std::from_chars(&uri[i + 1], &uri[i + 1] + 2, byte, 16).ptr == &uri[i + 1] + 2;
+    const bool escaped = uri[i] == '%' && i + 2 < uri.size() &&
+                         std::from_chars(&uri[i + 1], &uri[i + 1] + 2, byte, 16).ptr == &uri[i + 1] + 2;
     text += escaped ? static_cast<char>(byte) : uri[i];
     i += escaped ? 2 : 0;
   }
@@ -69,7 +72,8 @@ Gltf::Gltf(std::string_view bytes, fs::path folder) : folder_(std::move(folder))
     }
   }
   json_ = parse_json(text);
-  const Json version = json_.is_object() && json_["asset"].is_object() ? json_["asset"].value("version", Json()) : Json();
+  const Json version =
+      json_.is_object() && json_["asset"].is_object() ? json_["asset"].value("version", Json()) : Json();
   if (!version.is_string() || !version.get<std::string>().starts_with("2."))
     fail("expected glTF of version 2, found asset.version ", quote(json_text(version)));
 }
@@ -135,9 +139,12 @@ Array<double> Gltf::accessor(const Json& index) {
       return values;
     };
     // One without a view is all zeros, and costs the file nothing.
-    const int64_t most = entry.contains("bufferView") ? limits::kClipValues / width : static_cast<int64_t>(limits::inflated_bytes(size_) / sizeof(double)) / width;
+    const int64_t most = entry.contains("bufferView")
+                             ? limits::kClipValues / width
+                             : static_cast<int64_t>(limits::inflated_bytes(size_) / sizeof(double)) / width;
     const int64_t count = json_integer(entry, "count", 1, most);
-    Array<double> values = entry.contains("bufferView") ? read(entry, type, count, width) : Array<double>({count, width});
+    Array<double> values =
+        entry.contains("bufferView") ? read(entry, type, count, width) : Array<double>({count, width});
     if (entry.contains("sparse")) {
       const Json& sparse = entry["sparse"];
       const int64_t changed = json_integer(sparse, "count", 1, count);
@@ -176,7 +183,9 @@ GlbWriter::GlbWriter(Gltf& base, std::vector<std::string>& faults) : json_(base.
     const std::string uri = image.value("uri", "data:");
     if (uri.starts_with("data:")) continue;
     const std::string extension = extension_of(uri);
-    const std::string type = image.value("mimeType", extension == ".jpg" ? "image/jpeg" : "image/" + extension.substr(std::min<size_t>(1, extension.size())));
+    const std::string type = image.value(
+        "mimeType",
+        extension == ".jpg" ? "image/jpeg" : "image/" + extension.substr(std::min<size_t>(1, extension.size())));
     try {
       image["uri"] = concat("data:", type, ";base64,", to_base64(base.read_uri(uri)));
     } catch (const Error& error) {

@@ -26,7 +26,8 @@ class Pth {
   std::vector<std::string> keys(const std::string& key = "") const;
   /// The string under `key`, if there is one.
   std::optional<std::string> text(const std::string& key) const;
-  /// The tensors and NumPy arrays, as float32, of the dict under `key`; of the top one if it is empty. Only those whose names have `prefix`, which is taken off.
+  /// The tensors and NumPy arrays, as float32, of the dict under `key`; of the top one if it is empty. Only those whose
+  /// names have `prefix`, which is taken off.
   TensorMap tensors(const std::string& key = "", std::string_view prefix = "");
   /// The tensor, NumPy array or number under `key`, as float32, if there is one.
   std::optional<Array<float>> numbers(const std::string& key);

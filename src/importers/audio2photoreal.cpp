@@ -186,7 +186,8 @@ void export_pytorch(const ModelFile& file, const fs::path& path, const fs::path&
   const Json& description = file.description;
   if (description["arch"] != "temporal_vertex" || description["quantizer"]["type"] != "residual_vq") {
     fail(path, ": only a temporal_vertex model with plain codebooks has a PyTorch form, and this one is ",
-         json_text(description["arch"]), " with a ", json_text(description["quantizer"]["type"]), description["arch"] == "momask" ? "; use --format momask" : "");
+         json_text(description["arch"]), " with a ", json_text(description["quantizer"]["type"]),
+         description["arch"] == "momask" ? "; use --format momask" : "");
   }
   PthContents contents{.dicts = {{"net", file.tensors}}};
   add_own_entries(file, contents);

@@ -52,7 +52,8 @@ fs::path find_statistics(const fs::path& path, int64_t features) {
   const fs::path shared = fs::path(features == 251 ? "kit" : "t2m") / "VQVAEV3_CB1024_CMT_H1024_NRES3" / "meta";
   fs::path folder = fs::absolute(path).parent_path();
   for (int up = 0; up < kFoldersUp; ++up, folder = folder.parent_path()) {
-    for (const fs::path& place : {up < 2 ? folder / "meta" : fs::path(), folder / "checkpoints" / shared, folder / "deps/t2m" / shared}) {
+    for (const fs::path& place :
+         {up < 2 ? folder / "meta" : fs::path(), folder / "checkpoints" / shared, folder / "deps/t2m" / shared}) {
       if (std::error_code ignored; !place.empty() && fs::exists(place / "mean.npy", ignored)) return place / "mean.npy";
     }
   }
@@ -64,11 +65,16 @@ void refuse_what_is_not_run(const TensorMap& tensors, std::map<std::string, std:
     if (!name.ends_with(".norm1.weight")) continue;
     const std::string& named = settings["vq_norm"];
     const bool batch = tensors.contains(name.substr(0, name.rfind('.')) + ".running_mean");
-    fail("its blocks have the normalisation ", batch ? "BN" : named.empty() ? "LN or GN" : quote(named), ", which kinetok does not run");
+    fail("its blocks have the normalisation ",
+         batch           ? "BN"
+         : named.empty() ? "LN or GN"
+                         : quote(named),
+         ", which kinetok does not run");
   }
   if (const std::string& activation = settings["vq_act"]; !activation.empty() && activation != "relu")
     fail("its activation is ", quote(activation), ", and kinetok runs only relu");
-  if (const auto down = tensors.find("encoder.model.2.0.weight"); down != tensors.end() && down->second.shape().back() != 4)
+  if (const auto down = tensors.find("encoder.model.2.0.weight");
+      down != tensors.end() && down->second.shape().back() != 4)
     fail("its stride_t is ", down->second.shape().back() / 2, ", and only 2 decodes as many frames as were encoded");
 }
 
@@ -98,30 +104,35 @@ void refuse_other_tensors(const Graph& graph, const TensorMap& tensors) {
   for (const Level& level : graph.levels) known.push_back(level.codes_name);
   for (const auto* operations : {&graph.encoder, &graph.decoder}) {
     for (const Operation& operation : *operations) {
-      if (const auto* conv = std::get_if<Convolution>(&operation)) known.insert(known.end(), {conv->name + ".weight", conv->name + ".bias"});
+      if (const auto* conv = std::get_if<Convolution>(&operation))
+        known.insert(known.end(), {conv->name + ".weight", conv->name + ".bias"});
     }
   }
   for (const auto& [name, tensor] : tensors) {
-    if (std::ranges::count(known, name) == 0) fail("tensor ", quote(name), " is no part of the network of MoMask or T2M-GPT");
+    if (std::ranges::count(known, name) == 0)
+      fail("tensor ", quote(name), " is no part of the network of MoMask or T2M-GPT");
   }
 }
 
 std::string options_text(const ModelFile& file, const Graph& graph, const fs::path& folder) {
   const auto widest = [](int64_t most, const Operation& operation) {
-    return std::holds_alternative<Convolution>(operation) ? std::max(most, std::get<Convolution>(operation).dilation) : most;
+    return std::holds_alternative<Convolution>(operation) ? std::max(most, std::get<Convolution>(operation).dilation)
+                                                          : most;
   };
   MomaskShape shape = shape_in(file.tensors, 1);
   const int64_t dilation = std::accumulate(graph.encoder.begin(), graph.encoder.end(), int64_t{1}, widest);
-  if (shape.blocks > 1) shape.dilation_growth_rate = std::llround(std::pow(dilation, 1.0 / static_cast<double>(shape.blocks - 1)));
+  if (shape.blocks > 1)
+    shape.dilation_growth_rate = std::llround(std::pow(dilation, 1.0 / static_cast<double>(shape.blocks - 1)));
   const std::string name = resolved(folder / "").parent_path().filename().string();
   if (name.find(": ") != std::string::npos || name.find('\n') != std::string::npos)
     fail_usage(folder, ": opt.txt cannot hold this folder's name; choose another");
   return concat("------------ Options -------------\ncheckpoints_dir: ./checkpoints\ncode_dim: ", graph.latent_width,
                 "\ndataset_name: ", graph.info.features == 251 ? "kit" : "t2m", "\ndepth: ", shape.blocks,
-                "\ndilation_growth_rate: ", shape.dilation_growth_rate, "\ndown_t: ", shape.down_t, "\nmu: 0.99\nname: ", name,
-                "\nnb_code: ", graph.info.codes.front(), "\nnum_quantizers: ", graph.levels.size(), "\noutput_emb_width: ",
-                graph.latent_width, "\nquantize_dropout_prob: 0.2\nshared_codebook: False\nstride_t: 2\nunit_length: ",
-                graph.info.stride, "\nvq_act: relu\nvq_norm: None\nwidth: ", file.tensors.at(std::string(kFirstTensor)).rows(),
+                "\ndilation_growth_rate: ", shape.dilation_growth_rate, "\ndown_t: ", shape.down_t,
+                "\nmu: 0.99\nname: ", name, "\nnb_code: ", graph.info.codes.front(),
+                "\nnum_quantizers: ", graph.levels.size(), "\noutput_emb_width: ", graph.latent_width,
+                "\nquantize_dropout_prob: 0.2\nshared_codebook: False\nstride_t: 2\nunit_length: ", graph.info.stride,
+                "\nvq_act: relu\nvq_norm: None\nwidth: ", file.tensors.at(std::string(kFirstTensor)).rows(),
                 "\n-------------- End ----------------\n");
 }
 
@@ -149,13 +160,16 @@ std::optional<ModelFile> open_momask(Pth& pth, const fs::path& path) {
   file.tensors = std::move(tensors);
   if (take_own_entries(pth, file)) return file;
   const int64_t features = file.tensor(std::string(kFirstTensor), {-1, -1, 3}).shape()[1];
-  file.description.update({{"task", "codec"},
-                           {"arch", "momask"},
-                           {"features", features},
-                           {"representation", ArrayFeatures(humanml_layout({features}).value_or(ArrayLayout{{features}})).to_json()},
-                           {"foreign", true}});
+  file.description.update(
+      {{"task", "codec"},
+       {"arch", "momask"},
+       {"features", features},
+       {"representation", ArrayFeatures(humanml_layout({features}).value_or(ArrayLayout{{features}})).to_json()},
+       {"foreign", true}});
   if (growth_text.empty() || settings["vq_act"].empty()) {
-    file.description["assumed"] = "its tensors cannot tell, so vq_act is taken to be relu and dilation_growth_rate 3, unless an opt.txt beside it says otherwise";
+    file.description["assumed"] =
+        "its tensors cannot tell, so vq_act is taken to be relu and dilation_growth_rate 3, unless an opt.txt beside "
+        "it says otherwise";
   }
   if (const fs::path source = find_statistics(path, features); !source.empty()) apply_statistics(source, file);
   return file;
@@ -163,12 +177,15 @@ std::optional<ModelFile> open_momask(Pth& pth, const fs::path& path) {
 
 std::string doubt_about_statistics(const ModelFile& file) {
   constexpr float kMostOfAFifth = 0.15F;  // a contact is 0 or 1, so it deviates by at most 0.5
-  if (file.description.value("arch", Json()) != "momask" || file.description.value("foreign", Json()) != true) return {};
+  if (file.description.value("arch", Json()) != "momask" || file.description.value("foreign", Json()) != true)
+    return {};
   const auto scale = file.tensors.find(kScaleTensor);
   if (scale == file.tensors.end())
-    return "the checkpoint has no statistics, so features are taken as they are; give --stats with the meta folder that it was trained with, or --normalized";
+    return "the checkpoint has no statistics, so features are taken as they are; give --stats with the meta folder "
+           "that it was trained with, or --normalized";
   if (!humanml_layout(scale->second.shape()) || scale->second.values().back() < kMostOfAFifth) return {};
-  return "its statistics look like the data set's own. These models train with those of a meta folder, whose root and foot contacts are divided by 5";
+  return "its statistics look like the data set's own. These models train with those of a meta folder, whose root and "
+         "foot contacts are divided by 5";
 }
 
 std::map<fs::path, std::string> momask_files(const ModelFile& file, const std::string& format, const fs::path& folder) {
@@ -183,10 +200,12 @@ std::map<fs::path, std::string> momask_files(const ModelFile& file, const std::s
   PthContents contents;
   TensorMap& net = contents.dicts[momask ? "vq_model" : "net"];
   for (const auto& [name, tensor] : file.tensors) {
-    if (name.starts_with("encoder.") || name.starts_with("decoder.")) net[concat(momask ? "" : "vqvae.", name)] = tensor;
+    if (name.starts_with("encoder.") || name.starts_with("decoder."))
+      net[concat(momask ? "" : "vqvae.", name)] = tensor;
   }
   for (size_t level = 0; level < graph.levels.size(); ++level)
-    net[momask ? concat("quantizer.layers.", level, ".codebook") : "vqvae.quantizer.codebook"] = graph.levels[level].codes;
+    net[momask ? concat("quantizer.layers.", level, ".codebook") : "vqvae.quantizer.codebook"] =
+        graph.levels[level].codes;
   add_own_entries(file, contents);
   std::map<fs::path, std::string> files{{folder / "opt.txt", options_text(file, graph, folder)}};
   files[folder / (momask ? "model/net_best_fid.tar" : "net_last.pth")] = pth_bytes(contents);

@@ -26,8 +26,9 @@ Plan convert_files(const Request& request, const Conversion& conversion) {
   const std::optional<Figure> rig = conversion.rig.empty() ? std::nullopt : std::optional(read_rig(conversion.rig));
   for_each_job(plan.jobs, conversion.threads, [&](size_t i) {
     Job& job = plan.jobs[i];
-    Clip clip = conversion.to_humanml ? to_humanml_joints(read(job), conversion.options)
-                                      : convert_clip(read(job), extension_of(job.output), conversion.options, rig ? &*rig : nullptr);
+    Clip clip = conversion.to_humanml
+                    ? to_humanml_joints(read(job), conversion.options)
+                    : convert_clip(read(job), extension_of(job.output), conversion.options, rig ? &*rig : nullptr);
     if (conversion.to_humanml) clip.values = humanml::features_of(clip.values);
     job.warnings = clip.warnings;
     extension_of(job.output) == ".glb" ? glb.put(job, {clip}, job.warnings) : write_clip(job.output, clip);

@@ -80,7 +80,8 @@ bool ClipWriter::writes_arrays(const fs::path& output) const {
 }
 
 std::vector<fs::path> ClipWriter::outputs_of(const Job& job) const {
-  std::vector<fs::path> outputs(writes_arrays(job.output) || extension_of(job.output) == ".glb" ? 0 : batch_items(job.input.path, options_.flat));
+  std::vector<fs::path> outputs(
+      writes_arrays(job.output) || extension_of(job.output) == ".glb" ? 0 : batch_items(job.input.path, options_.flat));
   for (int64_t item = 0; item < std::ssize(outputs); ++item) outputs[item] = numbered(job.output, item);
   if (outputs.empty()) outputs.push_back(job.output);
   for (const fs::path& output : outputs) guard_.check(output);
@@ -95,12 +96,14 @@ void ClipWriter::write(Parcel& parcel, Job& job) {
   if (parcel.batched && as_array) write_stacked(parcel, job);
   for (int64_t item = 0; item < std::ssize(parcel.clips) && !(parcel.batched && as_array); ++item) {
     Clip clip = restorer_.restore(parcel, item, as_array);
-    const bool needs_skeleton = find_format(extension_of(job.output)) != nullptr && find_format(extension_of(job.output))->family == ClipFamily::kSkeletal;
+    const bool needs_skeleton = find_format(extension_of(job.output)) != nullptr &&
+                                find_format(extension_of(job.output))->family == ClipFamily::kSkeletal;
     if (needs_skeleton && (clip.is<AxisAnglePoses>() || holds_humanml(clip))) {
       clip = convert_clip(std::move(clip), extension_of(job.output), {});
       if (item == 0) parcel.warnings.insert(parcel.warnings.end(), clip.warnings.begin(), clip.warnings.end());
     }
-    if (extension_of(job.output) == ".npz" && !as_array && clip.is<Skeleton>()) clip = convert_clip(std::move(clip), ".npz", {});
+    if (extension_of(job.output) == ".npz" && !as_array && clip.is<Skeleton>())
+      clip = convert_clip(std::move(clip), ".npz", {});
     const fs::path output = parcel.batched && !as_glb ? numbered(job.output, item) : job.output;
     guard_.check_for_clip(output, job.input.path, clip);
     if (!as_glb) write_clip(output, clip);

@@ -14,7 +14,8 @@ class ClipWriter {
   /// It replaces no input of `jobs`, and no clip that those may have been made from.
   ClipWriter(const Tokenizer& tokenizer, const DecodeOptions& options, std::span<const Job> jobs);
 
-  /// A batch becomes one array, one GLB file, or a numbered file for each item. Fills in the job's warnings and what was written.
+  /// A batch becomes one array, one GLB file, or a numbered file for each item. Fills in the job's warnings and what
+  /// was written.
   void write(Parcel& parcel, Job& job);
   /// Of the file that all jobs share, if they do.
   GlbSink& glb() { return glb_; }

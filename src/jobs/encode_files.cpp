@@ -16,7 +16,8 @@ TokenForm form_of(const fs::path& output) {
 }
 
 Clip read_input(const Tokenizer& tokenizer, const FoundFile& input, const EncodeOptions& options) {
-  return read_clip(input.path, {options.key, tokenizer.representation.source.key, input.clip.empty() ? options.animation : input.clip});
+  return read_clip(input.path, {options.key, tokenizer.representation.source.key,
+                                input.clip.empty() ? options.animation : input.clip});
 }
 
 /// Encodes a long `.npy` file piece by piece, so that only its tokens are held. Empty for any other input.

@@ -11,9 +11,11 @@ GlbSink::GlbSink(std::span<const Job> jobs, const fs::path& rig)
               std::ranges::all_of(jobs, [&](const Job& job) { return job.output == jobs[0].output; })) {}
 
 void GlbSink::put(Job& job, std::vector<Clip> clips, std::vector<Warning>& warnings) {
-  const std::string name = !job.input.clip.empty() ? job.input.clip : (job.input.path.empty() ? job.output : job.input.path).stem().string();
+  const std::string name =
+      !job.input.clip.empty() ? job.input.clip : (job.input.path.empty() ? job.output : job.input.path).stem().string();
   std::vector<NamedClip> named;
-  for (Clip& clip : clips) named.push_back({clips.size() > 1 ? concat(name, "_", named.size()) : name, std::move(clip)});
+  for (Clip& clip : clips)
+    named.push_back({clips.size() > 1 ? concat(name, "_", named.size()) : name, std::move(clip)});
   if (!shared_) {
     write_file(job.output, glb_bytes(named, character_, warnings));
     return;

@@ -46,13 +46,15 @@ std::string captions_beside(const fs::path& clip) {
   const fs::path path = fs::path(clip).replace_extension(".txt");
   if (std::error_code ignored; !fs::is_regular_file(path, ignored)) return {};
   const MappedFile file(path);
-  if (!is_utf8(file.bytes()) || file.bytes().find('\0') != std::string_view::npos) fail(path, ": expected UTF-8 text; save it as that");
+  if (!is_utf8(file.bytes()) || file.bytes().find('\0') != std::string_view::npos)
+    fail(path, ": expected UTF-8 text; save it as that");
   static const std::regex word(R"([^\s.,;:!?"/#]+)");
   std::string lines;
   for (std::string_view text = without_bom(file.bytes()); !text.empty();) {
     const std::string line(trim(take_line(text)));
     const int64_t marks = std::ranges::count(line, '#');
-    if (marks != 0 && marks != 3) fail(path, ": a caption cannot hold '#', which parts HumanML3D's fields: ", quote(line));
+    if (marks != 0 && marks != 3)
+      fail(path, ": a caption cannot hold '#', which parts HumanML3D's fields: ", quote(line));
     std::vector<std::string> words;
     for (std::sregex_iterator found(line.begin(), line.end(), word), end; found != end; ++found)
       words.push_back(lower(found->str()) + "/OTHER");
@@ -113,7 +115,9 @@ void write_lists(std::span<const Job> jobs, const Request& request) {
       if (split != "test") lists["train_val"] += line;
     }
   }
-  if (unsplit) request.notes.info(concat("the clips had no splits, so one in ", kOneIn, " is in val.txt, and another in test.txt"));
+  if (unsplit)
+    request.notes.info(
+        concat("the clips had no splits, so one in ", kOneIn, " is in val.txt, and another in test.txt"));
   for (const auto& [name, lines] : lists) write_file(request.output / (name + ".txt"), lines);
 }
 
@@ -128,7 +132,8 @@ void write_humanml_folder(std::span<Job> jobs, const Request& request, const Out
   check_outputs(jobs, [&](const Job& job) {
     std::vector<fs::path> outputs;
     for (const char* copy : kCopies) {
-      for (const char* folder : {kFeatureFolder, "new_joints"}) guard.check(outputs.emplace_back(path_of(folder, copy, job)));
+      for (const char* folder : {kFeatureFolder, "new_joints"})
+        guard.check(outputs.emplace_back(path_of(folder, copy, job)));
       names.insert(outputs.back().filename().string());
     }
     return outputs;
@@ -136,7 +141,8 @@ void write_humanml_folder(std::span<Job> jobs, const Request& request, const Out
   if (std::error_code ignored; fs::is_directory(request.output / kFeatureFolder, ignored)) {
     for (const std::string& name : visible_names(request.output / kFeatureFolder)) {
       if (names.contains(name)) continue;
-      fail(request.output, ": it holds other clips, such as ", quote(name), ", whose statistics and lists would be replaced; choose another folder");
+      fail(request.output, ": it holds other clips, such as ", quote(name),
+           ", whose statistics and lists would be replaced; choose another folder");
     }
   }
   std::vector<Moments> moments(jobs.size());
@@ -151,7 +157,8 @@ void write_humanml_folder(std::span<Job> jobs, const Request& request, const Out
       const Array<float> features = humanml::features_of(mirror ? humanml::mirrored(joints.values) : joints.values);
       write_file(path_of(kFeatureFolder, copy, job), npy_bytes(features));
       write_file(path_of("new_joints", copy, job), npy_bytes(humanml::joints_of(features.values(), humanml::kJoints)));
-      if (!captions.empty()) write_file(path_of("texts", copy, job, ".txt"), mirror ? with_sides_swapped(captions) : captions);
+      if (!captions.empty())
+        write_file(path_of("texts", copy, job, ".txt"), mirror ? with_sides_swapped(captions) : captions);
       job.written.push_back({path_of(kFeatureFolder, copy, job), features.rows()});
       moments[i].add(features);
     }

@@ -23,7 +23,8 @@ Plan make_plan(const Request& request, std::vector<FoundFile> inputs, const std:
   const bool lone = plan.jobs.size() == 1 && !fs::is_directory(request.inputs.front());
   if (is_file_output(output, writable)) {
     if (plan.jobs.size() > 1 && extension_of(output) != ".glb")
-      fail_usage(output, " is one file, and there are ", plan.jobs.size(), " inputs; name a folder", plan.jobs.front().input.clip.empty() ? "" : ", or pick one with --animation");
+      fail_usage(output, " is one file, and there are ", plan.jobs.size(), " inputs; name a folder",
+                 plan.jobs.front().input.clip.empty() ? "" : ", or pick one with --animation");
     if (!request.format.empty() && format != extension_of(output)) {
       fail_usage("--format ", request.format, " disagrees with the name ", output);
     }
@@ -74,9 +75,12 @@ Plan plan_converting(const Request& request, bool to_humanml) {
     std::ranges::copy(fs::is_directory(input, ignored) ? find_clips(input, "", request.notes) : find_files({input}, {}),
                       std::back_inserter(found));
   }
-  if (to_humanml && !request.format.empty() && request.format != "npy") fail_usage("--to humanml3d writes npy, not ", request.format);
+  if (to_humanml && !request.format.empty() && request.format != "npy")
+    fail_usage("--to humanml3d writes npy, not ", request.format);
   std::vector<std::string> writable = written_extensions();
-  std::erase_if(writable, [&](const std::string& extension) { return to_humanml ? extension != ".npy" : is_mesh_extension(extension); });
+  std::erase_if(writable, [&](const std::string& extension) {
+    return to_humanml ? extension != ".npy" : is_mesh_extension(extension);
+  });
   return make_plan(request, std::move(found), writable, to_humanml ? ".npy" : ".bvh");
 }
 

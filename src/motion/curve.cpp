@@ -22,7 +22,8 @@ void Curve::sample(double time, std::span<double> out) const {
   const size_t next = std::ranges::upper_bound(times, time + kKeySlackSeconds) - times.begin();
   const size_t key = std::max<size_t>(next, 1) - 1;
   const double* from = part(key, 1);
-  if (next == 0 || next == times.size() || interpolation == Interpolation::kStep || time < times[key] + kKeySlackSeconds) {
+  if (next == 0 || next == times.size() || interpolation == Interpolation::kStep ||
+      time < times[key] + kKeySlackSeconds) {
     std::copy_n(from, count, out.begin());
     return;
   }
@@ -49,10 +50,16 @@ double rate_of_keys(std::span<const Curve* const> curves, double start, double p
   constexpr double kSlowestBaked = 10;
   constexpr double kFastest = 240;
   const Curve* densest = *std::ranges::max_element(curves, {}, [](const Curve* curve) { return curve->times.size(); });
-  const double mean_step = (densest->times.back() - densest->times.front()) / static_cast<double>(densest->times.size() - 1);
-  const double baked = densest->times.size() > 2 && mean_step > 1 / kFastest && mean_step <= 1 / kSlowestBaked + kKeySlackSeconds ? snapped_fps(mean_step) : 0;
+  const double mean_step =
+      (densest->times.back() - densest->times.front()) / static_cast<double>(densest->times.size() - 1);
+  const double baked =
+      densest->times.size() > 2 && mean_step > 1 / kFastest && mean_step <= 1 / kSlowestBaked + kKeySlackSeconds
+          ? snapped_fps(mean_step)
+          : 0;
   for (const double fps : {preferred, baked, 30.0, 24.0, 25.0, 60.0, 50.0, 120.0}) {
-    const auto on_a_frame = [&](double time) { return std::abs(std::remainder(time - start, 1 / fps)) <= kKeySlackSeconds; };
+    const auto on_a_frame = [&](double time) {
+      return std::abs(std::remainder(time - start, 1 / fps)) <= kKeySlackSeconds;
+    };
     const auto fits = [&](const Curve* curve) { return std::ranges::all_of(curve->times, on_a_frame); };
     if (fps >= 1 && fps <= kFastest && std::ranges::all_of(curves, fits)) return fps;
   }

@@ -99,7 +99,8 @@ Array<float> features_of(const Array<float>& joints) {
     const Quat turn = headings[t + 1] * headings[t].inverse();
     const Vec3 move = headings[t + 1].rotate(next[0] - now[0]);
     put(std::array{std::asin(std::clamp(turn.v[1], -1.0, 1.0)) * (turn.w < 0 ? -1 : 1), move[0], move[2], now[0][1]});
-    for (int joint = 1; joint < kJoints; ++joint) put(headings[t].rotate(now[joint] - Vec3{{now[0][0], 0, now[0][2]}}).at);
+    for (int joint = 1; joint < kJoints; ++joint)
+      put(headings[t].rotate(now[joint] - Vec3{{now[0][0], 0, now[0][2]}}).at);
     std::array<Quat, kJoints> swings{headings[t]};
     for (int joint = 1; joint < kJoints; ++joint) {
       swings[joint] = Quat::between(measured_from(joint), now[joint] - now[own[joint].parent]);

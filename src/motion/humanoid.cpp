@@ -16,7 +16,9 @@ using Words = std::initializer_list<std::string_view>;
 
 /// In lower case. "LHipJoint", "upperarm_l" and "DEF-thigh.L" each have the word "l".
 std::set<std::string> words_of(std::string_view name) {
-  const auto is = [&](size_t i, int (*kind)(int)) { return i < name.size() && kind(static_cast<uint8_t>(name[i])) != 0; };
+  const auto is = [&](size_t i, int (*kind)(int)) {
+    return i < name.size() && kind(static_cast<uint8_t>(name[i])) != 0;
+  };
   std::string spaced;
   for (size_t i = 0; i < name.size(); ++i) {
     if (i > 0 && is(i, std::isupper) && (is(i - 1, std::islower) || is(i + 1, std::islower))) spaced += ' ';
@@ -43,7 +45,8 @@ class Matcher {
     for (int joint = 0; joint < size(); ++joint) {
       if (skeleton_[joint].name == name || names_[joint] == name) return joint;
     }
-    fail("the joint map names ", quote(name), ", and the rig has no such joint; the nearest is ", quote(nearest_word(name, names_)));
+    fail("the joint map names ", quote(name), ", and the rig has no such joint; the nearest is ",
+         quote(nearest_word(name, names_)));
   }
 
   /// Fills in those of the ankles, the wrists and the head that are -1.
@@ -66,7 +69,9 @@ class Matcher {
     const int chest = meeting(map[kLeftWrist], map[kRightWrist]);
     map[kPelvis] = meeting(meeting(map[kLeftAnkle], map[kRightAnkle]), chest);
     if (map[kPelvis] < 0) missing(kPelvis);
-    const auto from_end = [](const Chain& chain, size_t back) { return back < chain.size() ? chain[chain.size() - 1 - back] : -1; };
+    const auto from_end = [](const Chain& chain, size_t back) {
+      return back < chain.size() ? chain[chain.size() - 1 - back] : -1;
+    };
     for (const int side : {0, 1}) {
       const Chain leg = bones(map[kPelvis], map[kLeftAnkle + side]);
       const Chain arm = bones(chest, map[kLeftWrist + side]);
@@ -101,14 +106,16 @@ class Matcher {
     return std::ranges::any_of(wanted, [&](std::string_view word) { return words.contains(std::string(word)); });
   }
   bool is_helper(int joint) const {
-    return has_word(joint, {"twist", "roll", "ik", "target", "pole", "ctrl", "mch", "weapon", "prop", "morph", "scale"});
+    return has_word(joint,
+                    {"twist", "roll", "ik", "target", "pole", "ctrl", "mch", "weapon", "prop", "morph", "scale"});
   }
   /// 0 for left, 1 for right, -1 for neither.
   int side_of(int joint) const {
     const std::string name = lower(names_[joint]);
     if (name.find("left") != std::string::npos || has_word(joint, {"l"})) return 0;
     if (name.find("right") != std::string::npos || has_word(joint, {"r"})) return 1;
-    const bool joined = name.size() > 1 && std::ranges::count(Words{"foot", "hand", "ankle", "wrist"}, name.substr(1)) > 0;
+    const bool joined =
+        name.size() > 1 && std::ranges::count(Words{"foot", "hand", "ankle", "wrist"}, name.substr(1)) > 0;
     return joined && name[0] == 'l' ? 0 : joined && name[0] == 'r' ? 1 : -1;
   }
 

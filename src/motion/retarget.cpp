@@ -10,7 +10,8 @@ namespace {
 using enum humanml::Role;
 
 /// The left one's joints from the top: a leg, and an arm.
-constexpr std::array<std::array<int, 3>, 2> kLimbs{{{kLeftHip, kLeftKnee, kLeftAnkle}, {kLeftShoulder, kLeftElbow, kLeftWrist}}};
+constexpr std::array<std::array<int, 3>, 2> kLimbs{
+    {{kLeftHip, kLeftKnee, kLeftAnkle}, {kLeftShoulder, kLeftElbow, kLeftWrist}}};
 
 /// The bone that ends at a joint, in the T-pose.
 Vec3 t_pose_bone(int role) { return Vec3::from(humanml::rig(humanml::kJoints)[role].offset.data()); }
@@ -54,7 +55,8 @@ Pose Humanoid::world_of(Pose pose) const {
 
 Pose Humanoid::world_at(int64_t frame) const {
   Pose pose;
-  read_pose(figure_.animation.skeleton, figure_.conventions.position_channels, figure_.animation.frames.row(frame), pose);
+  read_pose(figure_.animation.skeleton, figure_.conventions.position_channels, figure_.animation.frames.row(frame),
+            pose);
   return world_of(std::move(pose));
 }
 
@@ -123,7 +125,8 @@ bool Humanoid::calibrate_at_rest() {
 void Humanoid::calibrate_in_motion() {
   constexpr double kTrunkShare = 0.05;  // of a hinge's direction, which decides only if the limb is never bent
   constexpr double kAnklePerLeg = 0.07;
-  const Vec3 t_trunk = t_pose_place(kLeftShoulder) + t_pose_place(kRightShoulder) - t_pose_place(kLeftHip) - t_pose_place(kRightHip);
+  const Vec3 t_trunk =
+      t_pose_place(kLeftShoulder) + t_pose_place(kRightShoulder) - t_pose_place(kLeftHip) - t_pose_place(kRightHip);
   // For each joint, two directions in the T-pose, and the sums of the same two in the joint's own axes.
   std::array<std::array<Vec3, 2>, humanml::kJoints> ideal{};
   std::array<std::array<Vec3, 2>, humanml::kJoints> seen{};
@@ -154,7 +157,8 @@ void Humanoid::calibrate_in_motion() {
         const Vec3 toes = direction(end + side, kLeftFoot + side);
         const bool has_toes = norm(toes) > 0;
         for (const int role : {kLeftAnkle, kLeftFoot})
-          add(role + side, {t_pose_bone((has_toes ? kLeftFoot : end) + side), t_hinge}, {has_toes ? toes : lower, hinge});
+          add(role + side, {t_pose_bone((has_toes ? kLeftFoot : end) + side), t_hinge},
+              {has_toes ? toes : lower, hinge});
       }
     }
   }
@@ -245,7 +249,9 @@ BakedAnimation Humanoid::perform(const Humanoid& source) const {
     const Turns turns = source.orientations(given);
     Pose pose = rest_;
     Pose world(pose.size());
-    const auto above = [&](int joint) { return skeleton[joint].parent < 0 ? Transform{upright_} : world[skeleton[joint].parent]; };
+    const auto above = [&](int joint) {
+      return skeleton[joint].parent < 0 ? Transform{upright_} : world[skeleton[joint].parent];
+    };
     for (int joint = 0; joint < std::ssize(pose); ++joint) {
       if (const int role = roles[joint]; role >= 0)
         pose[joint].rotation = normalized(above(joint).rotation.inverse() * turns[role] * axes_[role].inverse());

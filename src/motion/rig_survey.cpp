@@ -87,7 +87,9 @@ void RigSurvey::settle_conventions(PoseLayout& layout, const Notes& notes) const
   if (options_.position_channels) known.position_channels = parse_position_channels(*options_.position_channels);
   known.root_joint =
       options_.root_joint ? find_joint(skeleton, *options_.root_joint) : detect_root_joint(skeleton, travel_);
-  known.up_axis = options_.up_axis ? parse_axis(*options_.up_axis) : stated_ ? stated_->up_axis : detect_up_axis(samples_, known);
+  known.up_axis = options_.up_axis ? parse_axis(*options_.up_axis)
+                  : stated_        ? stated_->up_axis
+                                   : detect_up_axis(samples_, known);
   layout.upright = detect_upright(samples_, known);
   const double height = standing_height(samples_, known);
   const UnitGuess guess = stated_ ? UnitGuess{stated_->unit_mm, "as the files say"} : guess_unit(height);
@@ -140,9 +142,14 @@ PoseLayout RigSurvey::fit(const Notes& notes) const {
   std::vector<std::string> patterns;
   patterns.reserve(options_.parts.size());
   for (const auto& [pattern, levels] : options_.parts) patterns.push_back(pattern);
-  const auto is_morph = [&](int joint) { return matches_pattern(kMorphControls, skeleton[joint].name) && is_control(skeleton[joint]); };
-  const auto covers_morphs = [](const std::string& pattern) { return lower(pattern).find("morph_") != std::string::npos; };
-  if (options_.morph_part && std::ranges::any_of(layout.translations, is_morph) && std::ranges::none_of(patterns, covers_morphs))
+  const auto is_morph = [&](int joint) {
+    return matches_pattern(kMorphControls, skeleton[joint].name) && is_control(skeleton[joint]);
+  };
+  const auto covers_morphs = [](const std::string& pattern) {
+    return lower(pattern).find("morph_") != std::string::npos;
+  };
+  if (options_.morph_part && std::ranges::any_of(layout.translations, is_morph) &&
+      std::ranges::none_of(patterns, covers_morphs))
     patterns.emplace_back(kMorphControls);
   layout.parts = find_parts(skeleton, patterns);
   for (const JointPart& part : layout.parts) {

@@ -9,7 +9,8 @@ namespace {
 torch::nn::Module* module_at(torch::nn::Module& top, const std::string& path) {
   const std::string name = path.substr(0, path.find('.'));
   const auto children = top.named_children();
-  const auto child = children.contains(name) ? children[name] : top.register_module(name, std::make_shared<torch::nn::Module>());
+  const auto child =
+      children.contains(name) ? children[name] : top.register_module(name, std::make_shared<torch::nn::Module>());
   return name == path ? child.get() : module_at(*child, path.substr(name.size() + 1));
 }
 

@@ -97,9 +97,11 @@ Quantized ResidualVectorQuantizationImpl::forward(const torch::Tensor& x, const 
   return {sum, torch::stack(ids, -1), torch::stack(losses).mean()};
 }
 
-Quantized ResidualVectorQuantizationImpl::forward_with_dropout(const torch::Tensor& x, const BatchInfo& info, const torch::Tensor& kept) {
+Quantized ResidualVectorQuantizationImpl::forward_with_dropout(const torch::Tensor& x, const BatchInfo& info,
+                                                               const torch::Tensor& kept) {
   if (!kept.defined() || !can_fuse(x)) return forward(x, info);
-  Quantized all = bank_->quantize(x, {.commit_all_levels = commit_all_levels_}, level_count(0), is_training(), info, kept);
+  Quantized all =
+      bank_->quantize(x, {.commit_all_levels = commit_all_levels_}, level_count(0), is_training(), info, kept);
   if (commitment_weight_ != 1) all.loss = all.loss * commitment_weight_;
   return all;
 }

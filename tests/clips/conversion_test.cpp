@@ -96,9 +96,9 @@ TEST(Retargeting, KeepsLimbsDirectionsAndFeetOnTheGroundWhateverTheRestPose) {
 
 TEST(HumanMl, FeaturesGoToJointsAndBvhAndBack) {
   const Array<float> features = features_of(made_clip(Activity::kTurn, 3, 300));
-  ASSERT_EQ(features.shape(), (Shape{199, 263}));
+  ASSERT_EQ(features.shape(), (Shape{200, 263}));
   const Array<float> joints = humanml::joints_of(features.values(), 22);
-  EXPECT_LT(largest_gap(humanml::joints_of(humanml::features_of(joints).values(), 22), joints.slice(0, 198)), 2e-3);
+  EXPECT_LT(largest_gap(humanml::joints_of(humanml::features_of(joints).values(), 22), joints.slice(0, 199)), 2e-3);
   const Clip bvh = convert_clip({features}, ".bvh", {});
   EXPECT_LT(largest_gap(to_humanml_joints(bvh, {}).values, joints), 1e-4);
   Pose before;

@@ -102,13 +102,13 @@ def test_what_is_not_run_is_refused_by_name(folder):
         kinetok.load(folder)
 
 
-def test_bvh_goes_in_and_comes_out(folder, released, tmp_path):
+def test_bvh_goes_in_and_comes_out(folder, tmp_path):
     codec = kinetok.load(folder)
-    with pytest.warns(UserWarning, match="left_wrist='LeftHand'"):
-        tokens = codec.encode(released / "skeleton/clip.bvh")
-    assert codec.decode(tokens, positions=True).shape == (4 * len(tokens), 22, 3)
+    tokens = codec.encode(np.random.default_rng(0).normal(0.5, 0.125, (40, 263)))
+    assert codec.decode(tokens, positions=True).shape == (40, 22, 3)
     codec.decode_file(tokens, tmp_path / "out.bvh")
     assert all(f" {name}\n" in (tmp_path / "out.bvh").read_text() for name in codec.skeleton.names)
+    assert codec.encode(tmp_path / "out.bvh").shape == tokens.shape
 
 
 def test_training_goes_on_from_their_checkpoint_and_exports_to_their_layout(folder, tmp_path):

@@ -112,4 +112,5 @@ def test_pytorch_is_optional_and_help_is_short():
     subprocess.run([sys.executable, "-c", "import sys, kinetok; assert 'torch' not in sys.modules"], check=True)
     text = pydoc.plain(pydoc.render_doc(kinetok))
     assert "tokens: 'ArrayLike'" in text
-    assert max(map(len, text.splitlines())) < 260
+    assert "_SupportsArray" not in text
+    assert "_NestedSequence" not in text

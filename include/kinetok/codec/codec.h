@@ -37,7 +37,8 @@ struct EncodeOptions {
   double max_error = 0;
   /// Replace an output even if it is an input, is read-only, or holds something other than tokens.
   bool force = false;
-  /// For a model of HumanML3D's features, which converts other clips: a JSON object of SMPL's joint names and the rig's.
+  /// For a model of HumanML3D's features, which converts other clips: a JSON object of SMPL's joint names and the
+  /// rig's.
   std::filesystem::path joint_map;
   /// The clip to read from a glTF or FBX file. Needed only where it has several.
   std::string animation;
@@ -71,7 +72,8 @@ struct Tokenizer;
 /// A model together with the way that it reads and writes clips. Copies share it, and it is safe across threads.
 class Codec {
  public:
-  /// `source` is a model file, a training checkpoint, a run folder, or a PyTorch checkpoint of audio2photoreal, MoMask, T2M-GPT or MotionGPT.
+  /// `source` is a model file, a training checkpoint, a run folder, or a PyTorch checkpoint of audio2photoreal, MoMask,
+  /// T2M-GPT or MotionGPT.
   static Codec open(const std::filesystem::path& source, const OpenOptions& options = {});
 
   const Model& model() const;

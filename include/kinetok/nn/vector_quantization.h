@@ -50,8 +50,8 @@ class ResidualVectorQuantizationImpl : public torch::nn::Module {
 
   /// The loss is the mean over levels. Levels are initialised one after another, each on fresh residuals.
   Quantized forward(const torch::Tensor& x, const BatchInfo& info = {}, int64_t levels = 0);
-  /// Each vector uses only its first `kept` levels. That broadcasts to [...]; it counts once every level is initialised,
-  /// and not if there are projections.
+  /// Each vector uses only its first `kept` levels. That broadcasts to [...]; it counts once every level is
+  /// initialised, and not if there are projections.
   Quantized forward_with_dropout(const torch::Tensor& x, const BatchInfo& info, const torch::Tensor& kept);
   torch::Tensor encode(const torch::Tensor& x, int64_t levels = 0);
   /// `ids` is [..., levels], with as many levels as were trained or fewer.

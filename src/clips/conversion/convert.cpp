@@ -28,14 +28,16 @@ Array<float> positions_of(const Figure& figure, std::span<const int> numbers, in
   for (int64_t t = 0; t < positions.rows(); ++t) {
     const Pose world = world_pose(clip.skeleton, figure.conventions.position_channels, clip.frames.row(t));
     for (size_t j = 0; j < world.size(); ++j) {
-      if (numbers[j] < count) std::ranges::copy(to_offset(world[j].translation), &positions.row(t)[size_t{3} * numbers[j]]);
+      if (numbers[j] < count)
+        std::ranges::copy(to_offset(world[j].translation), &positions.row(t)[size_t{3} * numbers[j]]);
     }
   }
   return positions;
 }
 
 /// A joint map may speak of either of two rigs.
-std::map<std::string, std::string> part_for(const Figure& figure, const Figure& other, std::map<std::string, std::string> map) {
+std::map<std::string, std::string> part_for(const Figure& figure, const Figure& other,
+                                            std::map<std::string, std::string> map) {
   const auto has = [](const Figure& rig, const std::string& name) {
     return std::ranges::count(rig.animation.skeleton, name, &Joint::name) > 0;
   };
@@ -48,11 +50,13 @@ Figure retargeted(const Figure& source, const Figure& rig, bool own_rig, const C
   const auto matched = [&](const Figure& figure, const std::map<std::string, std::string>& given, const char* whose) {
     const Humanoid humanoid(figure, given);
     if (figure.animation.skeleton.front().name != "pelvis" || !given.empty()) {
-      noted.warnings.push_back({Warning::Kind::kMatched, concat(whose, " joints: ", match_text(figure.animation.skeleton, humanoid.map()))});
+      noted.warnings.push_back(
+          {Warning::Kind::kMatched, concat(whose, " joints: ", match_text(figure.animation.skeleton, humanoid.map()))});
     }
     return humanoid;
   };
-  const Humanoid performer = matched(source, own_rig ? options.joint_map : part_for(source, rig, options.joint_map), "its");
+  const Humanoid performer =
+      matched(source, own_rig ? options.joint_map : part_for(source, rig, options.joint_map), "its");
   const Humanoid target = in_file("the rig", [&] {
     return own_rig ? Humanoid(rig) : matched(rig, part_for(rig, source, options.joint_map), "the rig's");
   });
@@ -93,7 +97,8 @@ Figure on_given_rig(Figure figure, const Figure& rig, const ConvertOptions& opti
   }
   if (kinship == Kinship::kSame) return figure;
   if (std::ranges::any_of(figure.animation.skeleton, is_control))
-    noted.warnings.push_back({Warning::Kind::kDropped, "its morph targets and scales do not carry over to another rig"});
+    noted.warnings.push_back(
+        {Warning::Kind::kDropped, "its morph targets and scales do not carry over to another rig"});
   return retargeted(figure, rig, false, options, noted);
 }
 
@@ -103,7 +108,8 @@ void leave_calibration_out(Figure& figure, Clip& noted) {
   if (const std::optional<Warning> warning = jump_warning(cuts)) noted.warnings.push_back(*warning);
   if (cuts.calibration == 0) return;
   frames = frames.slice(cuts.calibration, frames.rows());
-  noted.warnings.push_back({Warning::Kind::kCalibrationPose, concat("left out a calibration pose of ", count_text(cuts.calibration, "frame"))});
+  noted.warnings.push_back({Warning::Kind::kCalibrationPose,
+                            concat("left out a calibration pose of ", count_text(cuts.calibration, "frame"))});
 }
 
 /// SMPL's skeleton with as many joints as the figure has a place for, and those places.
@@ -127,7 +133,8 @@ Clip to_smpl_poses(Figure figure, const ConvertOptions& options, Clip& noted) {
   constexpr int64_t kSmplJoints = 24;
   auto [rig, match] = smpl_tree_of(figure.animation.skeleton);
   if (rig.empty()) {
-    noted.warnings.push_back({Warning::Kind::kConverted, "its rig is not SMPL's, so its motion is retargeted to a stand-in for that body"});
+    noted.warnings.push_back(
+        {Warning::Kind::kConverted, "its rig is not SMPL's, so its motion is retargeted to a stand-in for that body"});
     figure = retargeted(figure, at_rest(smpl_skeleton(kSmplJoints), figure.conventions.up_axis), true, options, noted);
     std::tie(rig, match) = smpl_tree_of(figure.animation.skeleton);
   }
@@ -137,7 +144,8 @@ Clip to_smpl_poses(Figure figure, const ConvertOptions& options, Clip& noted) {
   Animation animation{rig, clip.frame_time, clip.frames.rows(), std::vector<Track>(rig.size())};
   for (int64_t t = 0; t < animation.frames; ++t) {
     const Pose world = world_pose(clip.skeleton, figure.conventions.position_channels, clip.frames.row(t));
-    animation.tracks[0].translations.push_back(world[match[0]].translation * (figure.conventions.unit_mm / kMmPerMetre));
+    animation.tracks[0].translations.push_back(world[match[0]].translation *
+                                               (figure.conventions.unit_mm / kMmPerMetre));
     for (size_t j = 0; j < rig.size(); ++j) {
       const Quat above = j == 0 ? Quat{} : world[match[rig[j].parent]].rotation;
       animation.tracks[j].rotations.push_back(above.inverse() * world[match[j]].rotation);
@@ -163,7 +171,8 @@ JointClip smpl_joints_of(Clip& clip, const ConvertOptions& options) {
   } else {
     figure = retargeted(figure, at_rest(skeleton_of(humanml::rig(humanml::kJoints), numbers)), true, options, clip);
   }
-  return {positions_of(figure, numbers, humanml::kJoints), snapped_fps(figure.animation.frame_time),
+  return {positions_of(figure, numbers, humanml::kJoints),
+          snapped_fps(figure.animation.frame_time),
           {figure.conventions.up_axis, figure.conventions.unit_mm}};
 }
 
@@ -185,7 +194,8 @@ Clip convert_clip(Clip clip, std::string_view extension, const ConvertOptions& o
   }
   Figure figure = figure_of(clip, options);
   if (rig != nullptr) figure = on_given_rig(std::move(figure), *rig, options, clip);
-  if (options.fps) figure.animation = resampled(std::move(figure.animation), figure.conventions.position_channels, *options.fps);
+  if (options.fps)
+    figure.animation = resampled(std::move(figure.animation), figure.conventions.position_channels, *options.fps);
   Clip result;
   if (extension == ".npy") {
     std::vector<int> numbers(figure.animation.skeleton.size());

@@ -60,26 +60,34 @@ bool holds_humanml(const Clip& clip) {
 
 JointClip joint_clip_of(Clip& clip, const ConvertOptions& options) {
   if (const auto layout = humanml_layout({clip.values.row_size()}); layout && holds_humanml(clip)) {
-    return {humanml::joints_of(clip.values.values(), layout->humanml_joints()), layout->source_fps,
+    return {humanml::joints_of(clip.values.values(), layout->humanml_joints()),
+            layout->source_fps,
             {1, layout->unit_mm.value_or(1)}};
   }
   const Shape& shape = clip.values.shape();
   Array<float> joints = clip.values;
   if (shape.size() == 3 && shape[2] == 3 && shape[1] > humanml::kJoints) {  // SMPL's, with hands or more
     joints = Array<float>({shape[0], humanml::kJoints, 3});
-    for (int64_t t = 0; t < shape[0]; ++t) std::copy_n(clip.values.row(t).begin(), joints.row_size(), joints.row(t).begin());
+    for (int64_t t = 0; t < shape[0]; ++t)
+      std::copy_n(clip.values.row(t).begin(), joints.row_size(), joints.row(t).begin());
   }
   const std::optional<humanml::Stance> stance = clip.is<PlainArray>() ? humanml::stance_of(joints) : std::nullopt;
   if (!stance) {
-    fail("expected a skeletal clip, the features [frames, 263 or 251] of HumanML3D or KIT, or joints [frames, 22 or 21, 3] in their order; found ",
-         clip.is<PlainArray>() ? "another array, of shape " + shape_text(shape) : "a mesh");
+    fail(
+        "expected a skeletal clip, the features [frames, 263 or 251] of HumanML3D or KIT, or joints [frames, 22 or 21, "
+        "3] in their order; found ",
+        clip.is<PlainArray>() ? "another array, of shape " + shape_text(shape) : "a mesh");
   }
   if (joints.shape() != shape)
-    clip.warnings.push_back({Warning::Kind::kDropped, concat("only the first 22 of its ", shape[1], " joints are used")});
-  const double fps = options.fps.value_or(humanml_layout({12 * joints.shape()[1] - 1}).value_or(ArrayLayout{}).source_fps);
+    clip.warnings.push_back(
+        {Warning::Kind::kDropped, concat("only the first 22 of its ", shape[1], " joints are used")});
+  const double fps =
+      options.fps.value_or(humanml_layout({12 * joints.shape()[1] - 1}).value_or(ArrayLayout{}).source_fps);
   if (!options.fps)
-    clip.warnings.push_back({Warning::Kind::kAssumedRate, concat("its joints are taken to be at ", fps, " fps; --fps says otherwise")});
-  return {std::move(joints), fps, {options.up_axis.value_or(stance->up_axis), options.unit_mm.value_or(stance->unit_mm)}};
+    clip.warnings.push_back(
+        {Warning::Kind::kAssumedRate, concat("its joints are taken to be at ", fps, " fps; --fps says otherwise")});
+  return {
+      std::move(joints), fps, {options.up_axis.value_or(stance->up_axis), options.unit_mm.value_or(stance->unit_mm)}};
 }
 
 Figure figure_of(Clip& clip, const ConvertOptions& options) {
@@ -95,10 +103,12 @@ Figure figure_of(Clip& clip, const ConvertOptions& options) {
     ConvertOptions known = options;
     known.unit_mm = options.unit_mm.value_or(kMmPerMetre);
     const int64_t joints = clip.values.row_size() / 3 - 1;
-    Clip rigged = on_rig(clip, axis_angle_rig(joints, 0, *known.unit_mm, options.skeleton), options.fps.value_or(kUsualFps));
+    Clip rigged =
+        on_rig(clip, axis_angle_rig(joints, 0, *known.unit_mm, options.skeleton), options.fps.value_or(kUsualFps));
     clip.warnings = rigged.warnings;
     if (options.skeleton.empty())
-      clip.warnings.push_back({Warning::Kind::kUnlikeModel, "its poses are put on a stand-in body; --skeleton gives the real one's bones"});
+      clip.warnings.push_back(
+          {Warning::Kind::kUnlikeModel, "its poses are put on a stand-in body; --skeleton gives the real one's bones"});
     return figure_of(rigged, known);
   }
   const JointClip joints = joint_clip_of(clip, options);

@@ -79,7 +79,8 @@ void append_tree(const Skeleton& joints, int top, std::vector<int>& order) {
 size_t finger_of(const Joint& joint) {
   constexpr std::array<std::string_view, 5> kFingers{"index", "middle", "pinky", "ring", "thumb"};
   const std::string name = lower(joint.name);
-  return std::ranges::find_if(kFingers, [&](auto finger) { return name.find(finger) != std::string::npos; }) - kFingers.begin();
+  return std::ranges::find_if(kFingers, [&](auto finger) { return name.find(finger) != std::string::npos; }) -
+         kFingers.begin();
 }
 
 }  // namespace

@@ -8,6 +8,8 @@ namespace kinetok {
 AnimatedScene read_fbx_scene(const fs::path& path);
 
 inline std::vector<std::string> fbx_clip_names(const fs::path& path) { return read_fbx_scene(path).names; }
-inline Clip read_fbx_clip(const fs::path& path, const ClipChoice& choice) { return clip_of(read_fbx_scene(path), choice); }
+inline Clip read_fbx_clip(const fs::path& path, const ClipChoice& choice) {
+  return clip_of(read_fbx_scene(path), choice);
+}
 
 }  // namespace kinetok

@@ -29,8 +29,10 @@ std::vector<Node> bare_nodes(const Clip& clip) {
     const NodeState rest{above.rotate(Vec3::from(joint.offset.data()) * space.metres),
                          above * (clip.rest.empty() ? Quat{} : clip.rest[places.size()])};
     places.push_back(static_cast<int>(nodes.size()));
-    nodes.push_back({.name = joint.name, .parent = joint.parent < 0 ? -1 : places[joint.parent], .rest = rest, .is_joint = true});
-    for (const Offset& tip : joint.end_sites) nodes.push_back({joint.name + "_end", places.back(), {Vec3::from(tip.data()) * space.metres}});
+    nodes.push_back(
+        {.name = joint.name, .parent = joint.parent < 0 ? -1 : places[joint.parent], .rest = rest, .is_joint = true});
+    for (const Offset& tip : joint.end_sites)
+      nodes.push_back({joint.name + "_end", places.back(), {Vec3::from(tip.data()) * space.metres}});
   }
   return nodes;
 }
@@ -64,7 +66,8 @@ std::vector<std::array<std::vector<float>, 4>> tracks_of(const NodeTree& tree, c
     read_pose(clip.skeleton(), space.conventions.position_channels, clip.values.row(t), pose);
     Pose world = pose;
     to_world(clip.skeleton(), world);
-    for (Transform& joint : world) joint = Transform{space.upright} * Transform{joint.rotation, joint.translation * space.metres};
+    for (Transform& joint : world)
+      joint = Transform{space.upright} * Transform{joint.rotation, joint.translation * space.metres};
     const std::vector<NodeState> states = tree.states_for(clip.skeleton(), world, pose);
     for (size_t n = 0; n < states.size(); ++n) {
       const auto& [translation, rotation, scale, weights] = states[n];
@@ -92,11 +95,13 @@ bool leaves(std::span<const float> track, std::span<const double> rest, double s
 }
 
 Json animation_of(const NodeTree& tree, std::span<const int64_t> indices, const NamedClip& named, GlbWriter& writer) {
-  constexpr std::array<std::array<const char*, 2>, 4> kPaths{{{"translation", "VEC3"}, {"rotation", "VEC4"}, {"scale", "VEC3"}, {"weights", "SCALAR"}}};
+  constexpr std::array<std::array<const char*, 2>, 4> kPaths{
+      {{"translation", "VEC3"}, {"rotation", "VEC4"}, {"scale", "VEC3"}, {"weights", "SCALAR"}}};
   const Clip& clip = named.clip;
   std::vector<float> times(clip.values.rows());
   for (size_t t = 0; t < times.size(); ++t) times[t] = static_cast<float>(static_cast<double>(t) * clip.frame_time);
-  if (std::ranges::adjacent_find(times) != times.end()) fail("clip ", quote(named.name), " is too long for glTF's times");
+  if (std::ranges::adjacent_find(times) != times.end())
+    fail("clip ", quote(named.name), " is too long for glTF's times");
   const int64_t input = writer.add_accessor(times, "SCALAR");
   const auto tracks = tracks_of(tree, clip);
   Json animation{{"name", named.name}};
@@ -104,12 +109,15 @@ Json animation_of(const NodeTree& tree, std::span<const int64_t> indices, const 
     const Node& node = tree.nodes()[n];
     const NodeState& rest = node.rest;
     const std::array moves{leaves(tracks[n][0], rest.translation.at, norm(rest.translation)), node.is_joint,
-                           leaves(tracks[n][2], rest.scale.at, norm(rest.scale)), leaves(tracks[n][3], rest.weights, 1)};
+                           leaves(tracks[n][2], rest.scale.at, norm(rest.scale)),
+                           leaves(tracks[n][3], rest.weights, 1)};
     for (size_t property = 0; property < moves.size(); ++property) {
       if (!moves[property]) continue;
       if (Json& entry = writer.json()["nodes"][indices[n]]; entry.contains("matrix")) put_state(rest, entry);
-      animation["samplers"].push_back({{"input", input}, {"output", writer.add_accessor(tracks[n][property], kPaths[property][1])}});
-      animation["channels"].push_back({{"sampler", animation["samplers"].size() - 1}, {"target", {{"node", indices[n]}, {"path", kPaths[property][0]}}}});
+      animation["samplers"].push_back(
+          {{"input", input}, {"output", writer.add_accessor(tracks[n][property], kPaths[property][1])}});
+      animation["channels"].push_back({{"sampler", animation["samplers"].size() - 1},
+                                       {"target", {{"node", indices[n]}, {"path", kPaths[property][0]}}}});
     }
   }
   return animation;
@@ -155,7 +163,8 @@ std::string glb_bytes(std::span<const NamedClip> clips, const fs::path& characte
 
 void write_glb_clip(const fs::path& path, const Clip& clip) {
   std::vector<Warning> none;
-  write_file(path, in_file(path, [&] { return glb_bytes(std::array{NamedClip{path.stem().string(), clip}}, {}, none); }));
+  write_file(path,
+             in_file(path, [&] { return glb_bytes(std::array{NamedClip{path.stem().string(), clip}}, {}, none); }));
 }
 
 }  // namespace kinetok

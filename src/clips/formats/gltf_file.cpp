@@ -21,7 +21,9 @@ NodeState rest_of(const Json& node) {
     return NodeState::from({{column(0), column(1), column(2)}, column(3)});
   }
   const auto q = node.value("rotation", std::array<double, 4>{0, 0, 0, 1});
-  return {{node.value("translation", Vec3{}.at)}, normalized({q[3], {{q[0], q[1], q[2]}}}), {node.value("scale", NodeState{}.scale.at)}};
+  return {{node.value("translation", Vec3{}.at)},
+          normalized({q[3], {{q[0], q[1], q[2]}}}),
+          {node.value("scale", NodeState{}.scale.at)}};
 }
 
 void read_morphs(const Gltf& gltf, const Json& entry, Node& node) {
@@ -41,7 +43,8 @@ void read_morphs(const Gltf& gltf, const Json& entry, Node& node) {
   make_names_distinct(all, "target");
 }
 
-void add_node(const Gltf& gltf, const Json& index, int parent, int depth, AnimatedScene& scene, std::vector<int64_t>& indices) {
+void add_node(const Gltf& gltf, const Json& index, int parent, int depth, AnimatedScene& scene,
+              std::vector<int64_t>& indices) {
   if (depth > limits::kNesting) fail("its nodes are nested more than ", limits::kNesting, " deep");
   const Json& entry = gltf.item("nodes", index);
   const auto own = static_cast<int>(scene.nodes.size());
@@ -76,23 +79,29 @@ Curve read_curve(Gltf& gltf, const Json& sampler, size_t width) {
   if (!kinds.contains(kind)) fail("it has the unknown interpolation ", quote(kind));
   const Array<double> times = gltf.accessor(sampler.at("input"));
   const Array<double> values = gltf.accessor(sampler.at("output"));
-  Curve curve{{times.values().begin(), times.values().end()}, {values.values().begin(), values.values().end()}, kinds.at(kind)};
+  Curve curve{
+      {times.values().begin(), times.values().end()}, {values.values().begin(), values.values().end()}, kinds.at(kind)};
   if (!std::ranges::is_sorted(curve.times)) fail("the times of its keys fall");
   const size_t expected = curve.times.size() * width * (curve.interpolation == Interpolation::kCubic ? 3 : 1);
-  if (curve.values.size() != expected) fail("expected ", expected, " values for its ", curve.times.size(), " keys, found ", curve.values.size());
+  if (curve.values.size() != expected)
+    fail("expected ", expected, " values for its ", curve.times.size(), " keys, found ", curve.values.size());
   return curve;
 }
 
 /// Empty for what is not a node's transform or weights.
 std::optional<Property> property_of(const Json& channel) {
-  static const std::map<std::string, Property> properties{{"translation", Property::kTranslation}, {"rotation", Property::kRotation}, {"scale", Property::kScale}, {"weights", Property::kWeights}};
+  static const std::map<std::string, Property> properties{{"translation", Property::kTranslation},
+                                                          {"rotation", Property::kRotation},
+                                                          {"scale", Property::kScale},
+                                                          {"weights", Property::kWeights}};
   const Json& target = channel.at("target");
   const auto found = properties.find(target.at("path"));
   return found != properties.end() && target.contains("node") ? std::optional(found->second) : std::nullopt;
 }
 
 bool moves_nodes(const Json& animation) {
-  return std::ranges::any_of(list_in(animation, "channels"), [](const Json& channel) { return property_of(channel).has_value(); });
+  return std::ranges::any_of(list_in(animation, "channels"),
+                             [](const Json& channel) { return property_of(channel).has_value(); });
 }
 
 void read_animation_names(const Gltf& gltf, AnimatedScene& scene) {
@@ -125,15 +134,20 @@ AnimatedScene read_gltf_scene(Gltf& gltf, std::vector<int64_t>& indices) {
         const Json& target = channel.at("target");
         const std::optional<Property> property = property_of(channel);
         if (!property) {
-          const std::string name = quote(target.value("/extensions/KHR_animation_pointer/pointer"_json_pointer, target.at("path").get<std::string>()));
-          if (scene.dropped.size() < kMostNamed && std::ranges::count(scene.dropped, name) == 0) scene.dropped.push_back(name);
+          const std::string name = quote(target.value("/extensions/KHR_animation_pointer/pointer"_json_pointer,
+                                                      target.at("path").get<std::string>()));
+          if (scene.dropped.size() < kMostNamed && std::ranges::count(scene.dropped, name) == 0)
+            scene.dropped.push_back(name);
           continue;
         }
         gltf.item("nodes", target["node"]);
         const int node = property == Property::kWeights ? places[target["node"]] : as_joint(target["node"]);
-        const size_t width = property == Property::kWeights ? scene.nodes[node].rest.weights.size() : property == Property::kRotation ? 4 : 3;
-        Curve curve = in_file(concat("animation ", quote(scene.names[scene.animations.size()]), ", node ", quote(scene.nodes[node].name)),
-                              [&] { return read_curve(gltf, animation.at("samplers").at(channel.at("sampler").get<size_t>()), width); });
+        const size_t width = property == Property::kWeights    ? scene.nodes[node].rest.weights.size()
+                             : property == Property::kRotation ? 4
+                                                               : 3;
+        Curve curve = in_file(
+            concat("animation ", quote(scene.names[scene.animations.size()]), ", node ", quote(scene.nodes[node].name)),
+            [&] { return read_curve(gltf, animation.at("samplers").at(channel.at("sampler").get<size_t>()), width); });
         held += sizeof(double) * (curve.times.size() + curve.values.size());
         if (held > limits::inflated_bytes(gltf.size())) fail("its animations are too large for the size of the file");
         curve.is_rotation = property == Property::kRotation;

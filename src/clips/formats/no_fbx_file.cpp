@@ -4,7 +4,9 @@
 namespace kinetok {
 
 AnimatedScene read_fbx_scene(const fs::path& /*path*/) {
-  fail("this kinetok was built without Assimp, which reads FBX; install that and build again, or export the file as GLB");
+  fail(
+      "this kinetok was built without Assimp, which reads FBX; install that and build again, or export the file as "
+      "GLB");
 }
 
 }  // namespace kinetok

@@ -16,7 +16,8 @@ struct MomaskOptions {
     list.add("width", width, "momask: channels of its convolutions", {1, kMostChannels});
     list.add("down_t", shape.down_t, "momask: how often it halves the frame rate", {1, 8});
     list.add("blocks", shape.blocks, "momask: residual blocks at each rate, which MoMask calls depth", {1, 32});
-    list.add("dilation_growth_rate", shape.dilation_growth_rate, "momask: the factor between its blocks' dilations", {1, 64});
+    list.add("dilation_growth_rate", shape.dilation_growth_rate, "momask: the factor between its blocks' dilations",
+             {1, 64});
   }
 };
 
@@ -32,9 +33,10 @@ Architecture make_momask(const Config& config, const FeatureShape& features) {
     return all;
   };
   const Graph graph = momask_graph(own.shape, 0);
-  Architecture network = stacked_network(config, features, layers(graph.encoder, config.read<LatentOptions>().width),
-                                         layers(graph.decoder, std::ssize(features.parts)), PlainQuantizer::kEvenWithDropout)
-                             .network;
+  Architecture network =
+      stacked_network(config, features, layers(graph.encoder, config.read<LatentOptions>().width),
+                      layers(graph.decoder, std::ssize(features.parts)), PlainQuantizer::kEvenWithDropout)
+          .network;
   if (network.quantizer.fit) network.fit = fit_codes(network, 2 * graph.stride());
   return network;
 }

@@ -13,7 +13,8 @@ Architecture make_temporal_vertex(const Config& config, const FeatureShape& feat
   const auto encoder = module->register_module("encoder", TemporalVertexEncoder(width, latent));
   const auto decoder = module->register_module("decoder", TemporalVertexDecoder(width, latent));
   const ResidualQuantizer quantizer = make_quantizer(
-      config, {std::vector<int64_t>(latent), levels_by_part(config, features), PlainQuantizer::kWithoutDropout}, *module);
+      config, {std::vector<int64_t>(latent), levels_by_part(config, features), PlainQuantizer::kWithoutDropout},
+      *module);
   Graph graph = temporal_vertex_graph(0);
   graph.levels = quantizer.levels;
   Architecture network{module, [=](const torch::Tensor& frames) { return encoder->forward(frames); }, quantizer,
