@@ -74,7 +74,8 @@ def check(unit: Unit, cache: Path, settings: bytes) -> bool:
         return True
     ours = "|".join(re.escape(f"{folder}/") for folder in OUR_FOLDERS)
     options = ["--quiet", f"--config-file={ROOT / '.clang-tidy'}", f"--header-filter=^({ours})"]
-    flags = [*unit.flags, *standard_library(unit.compiler), "-w"]
+    # The default configuration would add the headers of the PyTorch that is installed for mypy.
+    flags = [*unit.flags, *standard_library(unit.compiler), "-w", "--no-default-config"]
     result = subprocess.run(["clang-tidy", *options, unit.source, "--", *flags], capture_output=True, text=True)
     if result.returncode != 0:
         print(result.stdout, result.stderr, flush=True)

@@ -152,7 +152,8 @@ Array<double> Gltf::accessor(const Json& index) {
       const Array<double> given = read(sparse.at("values"), type, changed, width);
       for (int64_t i = 0; i < changed; ++i) {
         const double row = rows.data()[i];
-        if (!(row >= 0 && row < static_cast<double>(count))) fail("its sparse index ", row, " is not below its count");
+        if (std::isnan(row) || row < 0 || row >= static_cast<double>(count))
+          fail("its sparse index ", row, " is not below its count");
         std::ranges::copy(given.row(i), values.row(static_cast<int64_t>(row)).begin());
       }
     }

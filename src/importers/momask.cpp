@@ -101,6 +101,7 @@ int64_t rename_codebooks(TensorMap& tensors) {
 
 void refuse_other_tensors(const Graph& graph, const TensorMap& tensors) {
   std::vector<std::string> known;
+  known.reserve(tensors.size());
   for (const Level& level : graph.levels) known.push_back(level.codes_name);
   for (const auto* operations : {&graph.encoder, &graph.decoder}) {
     for (const Operation& operation : *operations) {
@@ -149,7 +150,7 @@ std::optional<ModelFile> open_momask(Pth& pth, const fs::path& path) {
   refuse_what_is_not_run(tensors, settings);
   const std::string& growth_text = settings["dilation_growth_rate"];
   const double growth = growth_text.empty() ? kUsualGrowth : parse_number(growth_text).value_or(0);
-  if (!(growth >= 1 && growth <= kLongestReach) || growth != std::floor(growth))
+  if (growth < 1 || growth > kLongestReach || growth != std::floor(growth))
     fail("expected a whole dilation_growth_rate in its settings, found ", quote(growth_text));
   const int64_t levels = rename_codebooks(tensors);
   if (levels == 0) fail("expected a codebook beside its encoder and decoder, found none");

@@ -14,6 +14,7 @@ void GlbSink::put(Job& job, std::vector<Clip> clips, std::vector<Warning>& warni
   const std::string name =
       !job.input.clip.empty() ? job.input.clip : (job.input.path.empty() ? job.output : job.input.path).stem().string();
   std::vector<NamedClip> named;
+  named.reserve(clips.size());
   for (Clip& clip : clips)
     named.push_back({clips.size() > 1 ? concat(name, "_", named.size()) : name, std::move(clip)});
   if (!shared_) {

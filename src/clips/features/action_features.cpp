@@ -26,8 +26,9 @@ ActionLayout action_layout_from_json(const Json& json) {
     const ActionChannel& channel = layout.channels.emplace_back(ActionChannel{
         entry.at("name"), entry.at("radius"), entry.at("weight"), entry.value("values", std::vector<float>()),
         entry.value("period", 0.0F), entry.value("lowest", 0.0F), entry.value("limits", ActionChannel{}.limits)});
-    if (!(channel.radius > 0 && channel.weight > 0 && channel.period >= 0 && channel.limits[0] <= channel.limits[1]))
-      fail("channel ", quote(channel.name), " needs a positive radius and weight, and limits that rise");
+    const bool is_sound =
+        channel.radius > 0 && channel.weight > 0 && channel.period >= 0 && channel.limits[0] <= channel.limits[1];
+    if (!is_sound) fail("channel ", quote(channel.name), " needs a positive radius and weight, and limits that rise");
   }
   if (layout.array.frame_shape != Shape{std::ssize(layout.channels)} || layout.array.frame_step != 1)
     fail("expected a description of each of its ", layout.array.width(), " channels");

@@ -72,7 +72,7 @@ class FbxReader {
     scene_.conventions = {kMmPerCentimetre * fbx_setting(source_, "UnitScaleFactor", 1),
                           static_cast<int>(fbx_setting(source_, "UpAxis", 1))};
     const auto [unit_mm, up, root, mode] = scene_.conventions;
-    if (!(unit_mm > 0 && std::isfinite(unit_mm)) || up < 0 || up > 2)
+    if (unit_mm <= 0 || !std::isfinite(unit_mm) || up < 0 || up > 2)
       fail("its UnitScaleFactor or its UpAxis makes no sense");
     // Some versions of Assimp put their own change of axes and units in the root node.
     scene_.nodes.push_back(
@@ -138,6 +138,7 @@ class FbxReader {
     for (const aiAnimMesh* target : std::span(mesh.mAnimMeshes, mesh.mNumAnimMeshes))
       node.morph_names.emplace_back(target->mName.C_Str());
     std::vector<std::string*> names;
+    names.reserve(node.morph_names.size());
     for (std::string& name : node.morph_names) names.push_back(&name);
     make_names_distinct(names, "target");
     node.rest.weights.resize(names.size());
