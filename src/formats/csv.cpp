@@ -43,6 +43,14 @@ std::optional<double> number_in(std::string field, char delimiter) {
   return parse_number(field);
 }
 
+/// A spreadsheet's errors, such as #N/A and #DIV/0!, start as a comment does, but stand for a number.
+bool is_comment(std::string_view line) {
+  const std::string_view first = trim(line.substr(0, line.find_first_of(",;\t")));
+  const bool is_error =
+      first == "#N/A" || (first.find(' ') == std::string_view::npos && (first.ends_with('!') || first.ends_with('?')));
+  return trim(line).starts_with('#') && !is_error;
+}
+
 /// Words; or 0, 1, 2 and so on, which pandas writes for columns that have no names.
 bool is_header(const std::vector<std::string>& fields, char delimiter) {
   const auto is_number = [&](const std::string& field) { return number_in(field, delimiter).has_value(); };
@@ -67,8 +75,8 @@ Csv parse_csv(std::string_view text) {
   text = without_bom(text);
   for (int64_t number = 1; !text.empty(); ++number) {
     const std::string_view line = take_line(text);
-    if (trim(line).starts_with('#')) comment = trim(line).substr(1);
-    if (trim(line).starts_with('#') || line.find_first_not_of(" \t,;\x1a") == std::string_view::npos) continue;
+    if (is_comment(line)) comment = trim(line).substr(1);
+    if (is_comment(line) || line.find_first_not_of(" \t,;\x1a") == std::string_view::npos) continue;
     if (width == 0 && line.starts_with("sep=")) continue;  // for Excel
     if (width == 0) delimiter = delimiter_of(line);
     const std::vector<std::string> fields = fields_of(line, delimiter);

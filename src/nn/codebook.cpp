@@ -152,6 +152,7 @@ void update_codebooks(torch::nn::Module& model, dist::Group& group, const torch:
   if (banks.empty()) return;
   std::vector<torch::Tensor> parts;
   std::vector<int64_t> sizes;
+  sizes.reserve(banks.size());
   for (CodebookBank* bank : banks) sizes.push_back(parts.emplace_back(bank->take_statistics(group)).numel());
   const torch::Tensor statistics = parts.size() == 1 ? parts.front() : torch::cat(parts);
   group.sum(statistics);

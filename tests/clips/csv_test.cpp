@@ -30,6 +30,8 @@ TEST(CsvEpisodes, FaultsAreNamedWithTheirPlace) {
        std::map<std::string, std::string>{{"a,b\n1,2\n3\n", "line 3: expected 2 fields, found 1"},
                                           {"a,b,c\n1,,2\n", "line 2, column 'b'"},
                                           {"1,nan\n", "line 1, column 2"},
+                                          {"a,b\n#DIV/0!,2\n1,2\n", "line 2, column 'a'"},
+                                          {"1;2\n#N/A;2\n", "line 2, column 1"},
                                           {"t,a\n1,0\n0,0\n", "one episode"},
                                           {"\xff\xfe"
                                            "a",

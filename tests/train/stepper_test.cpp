@@ -263,7 +263,7 @@ TEST_P(Training, ValidationInBatchesGivesWhatEachClipGivesAlone) {
   std::vector<std::span<const float>> clips;
   double sum = 0;
   for (const int length : {13, 16, 9, 14, 48}) {
-    clips.push_back(frames.values().subspan(length * 15, length * 5));
+    clips.emplace_back(frames.values().subspan(length * 15, length * 5));
     sum += error_on({clips.back()}) * length;
   }
   EXPECT_NEAR(error_on(clips) * 100 / sum, 1, 1e-5);
