@@ -151,7 +151,7 @@ void bind_error(nb::module_& module) {
 }  // namespace kinetok::python
 
 NB_MODULE(_core, module) {       // NOLINT(performance-unnecessary-value-param): the macro's signature
-  nb::set_leak_warnings(false);  // other modules may keep a Codec alive until Python ends
+  nanobind::set_leak_warnings(false);  // other modules may keep a Codec alive until Python ends
   using namespace kinetok;
   using namespace kinetok::python;
   bind_error(module);
