@@ -1,9 +1,6 @@
 #include "commands.h"
 
-#include <malloc.h>
-
 #include <CLI/CLI.hpp>
-#include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <iostream>
@@ -11,6 +8,7 @@
 #include <set>
 
 #include "base/fail.h"
+#include "base/platform.h"
 #include "clips/warning_log.h"
 #include "kernels/instruction_set.h"
 #include "program.h"
@@ -138,8 +136,7 @@ void report_jobs(std::span<const Job> jobs, bool skip_bad) {
 
 int run_program(int argc, char** argv, const Program& program) {
   // Each step and each clip frees what the next one allocates. Handing that back to the system costs page faults.
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, INT_MAX);
+  platform::keep_freed_memory();
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then a failed write, like a full disk
   const auto report = [](std::string_view message, int status) {
     std::cerr << concat("error: ", message, "\n");

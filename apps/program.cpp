@@ -5,13 +5,12 @@
 #include <cerrno>
 
 #include "base/fail.h"
+#include "base/platform.h"
 
 namespace kinetok {
 
-fs::path own_path() { return fs::read_symlink("/proc/self/exe"); }
-
 void become_torch_program(char** argv) {
-  const fs::path sibling = own_path().parent_path() / "kinetok-torch";
+  const std::filesystem::path sibling = platform::own_program().parent_path() / "kinetok-torch";
   execv(sibling.c_str(), argv);
   fail(sibling, ": cannot run it: ", std::generic_category().message(errno),
        "\nThis command needs a build with LibTorch, which scripts/run.sh makes, and pip with --no-build-isolation "

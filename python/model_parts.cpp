@@ -1,3 +1,4 @@
+#include "base/platform.h"
 #include "bindings.h"
 #include "clips/features/axis_angle_features.h"
 #include "clips/features/smpl_rig.h"
@@ -161,6 +162,7 @@ void bind_model_parts(nb::module_& module, nb::class_<Codec>& type) {
     const std::string bytes = without_gil([&] { return model_file_bytes(open_model_file(source, {weights})); });
     return nb::bytes(bytes.data(), bytes.size());
   });
+  module.def("usable_cpus", &platform::usable_cpus);
   module.def("read_ktk_tokens", [](const Path& path) {
     return to_numpy(
         without_gil([&] { return in_file(path, [&] { return parse_ktk(MappedFile(path).bytes()).tokens; }); }));

@@ -62,7 +62,7 @@ def for_each_item(
         except _core.Error as error:
             raise _core.Error(f"batch item {index}: {error}") from None
 
-    with ThreadPoolExecutor(threads or len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(threads or _core.usable_cpus()) as pool:
         return list(pool.map(one, range(count)))
 
 

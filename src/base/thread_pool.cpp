@@ -1,10 +1,10 @@
 #include "base/thread_pool.h"
 
-#include <sched.h>
-
 #include <algorithm>
 #include <chrono>
 #include <utility>
+
+#include "base/platform.h"
 
 namespace kinetok {
 namespace {
@@ -19,14 +19,7 @@ void await_change(const std::atomic<int>& value, int old) {
 
 }  // namespace
 
-int thread_count(int requested) {
-  if (requested > 0) return requested;
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
-#endif
-  return std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-}
+int thread_count(int requested) { return requested > 0 ? requested : platform::usable_cpus(); }
 
 ThreadPool::~ThreadPool() {
   stopping_ = true;

@@ -1,6 +1,7 @@
 #include <fstream>
 
 #include "base/bytes.h"
+#include "base/platform.h"
 #include "base/random.h"
 #include "base/thread_pool.h"
 #include "support/support.h"
@@ -43,6 +44,13 @@ TEST(Files, AnUncommittedWriteLeavesNoTrace) {
   AtomicFile(folder / "a").write("new");
   EXPECT_EQ(read_text(folder / "a"), "old");
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), fs::directory_iterator()), 1);
+}
+
+TEST(Platform, ThePortableWaysAgreeWithLinux) {
+  EXPECT_EQ(platform::portable::own_program(), platform::own_program());
+  EXPECT_EQ(platform::own_program().filename(), "kinetok_tests");
+  EXPECT_GE(platform::usable_cpus(), 1);
+  EXPECT_GE(platform::portable::usable_cpus(), platform::usable_cpus());
 }
 
 TEST(Threads, EveryItemRunsOnceAndErrorsReachTheCaller) {

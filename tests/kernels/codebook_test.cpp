@@ -71,13 +71,14 @@ TEST_P(PrefilteredSearch, EqualsTheExactSearchOnTiesSpikesAndOddValues) {
   expect_exact(Array<float>({300, 128}), vectors);
 }
 
-TEST_P(PrefilteredSearch, DecidesNearlyEveryRandomVectorAlone) {
-  if (!kernels::can_prefilter()) GTEST_SKIP() << "this instruction set has no prefilter";
+TEST_P(PrefilteredSearch, DecidesNearlyEveryRandomVectorAloneWhereThereIsAPrefilter) {
   const auto codes = random_array({512, 64}, 5);
   const kernels::Packed packed = kernels::pack_codebook(codes.data(), 512, 64);
+  const kernels::Prefilter prefilter = kernels::make_prefilter(codes.data(), packed);
+  ASSERT_EQ(!prefilter.codes.empty(), kernels::can_prefilter());
+  if (prefilter.codes.empty()) return;
   std::vector<int32_t> ids(500);
-  kernels::prefilter_codes(random_array({500, 64}, 6).data(), 500, packed,
-                           kernels::make_prefilter(codes.data(), packed), ids.data());
+  kernels::prefilter_codes(random_array({500, 64}, 6).data(), 500, packed, prefilter, ids.data());
   EXPECT_LE(std::ranges::count(ids, kernels::kUndecided), 5);
 }
 
