@@ -1,3 +1,5 @@
+#include <regex>
+
 #include "support/config_support.h"
 #include "support/torch_support.h"
 
@@ -5,7 +7,20 @@ namespace kinetok::test {
 namespace {
 
 TEST(Manual, ListsEveryConfigKeyAsTheHelpDoes) {
-  EXPECT_THAT(read_text(fixture("../docs/config.md")), HasSubstr(configured().help("motion")));
+  std::string page = read_text(fixture("../docs/config.md"));
+  std::erase(page, '\\');
+  const std::regex key(R"(  (\w+) +(.*?)(?: \["?(.*?)(?:\.0)?"?\])?)");
+  std::istringstream lines(configured().help("motion"));
+  size_t keys = 0;
+  for (std::string line; std::getline(lines, line);) {
+    std::smatch found;
+    if (!std::regex_match(line, found, key)) continue;
+    const std::string value = found[3].matched ? concat("`", found.str(3), "`") : "";
+    const std::string row = concat("| `", found.str(1), "` | ", found.str(2), " | ", value, " |");
+    EXPECT_NE(page.find(row), std::string::npos) << "run scripts/key_table.py: the page lacks " << row;
+    ++keys;
+  }
+  EXPECT_EQ(keys, configured().values().size());
 }
 
 TEST(Manual, EveryHelpHasAnExample) {

@@ -16,7 +16,7 @@ struct LappedOptions {
 
   void declare(KeyList& list) {
     list.kind = KeyKind::kModel;
-    list.add("step_width", step_width, "lapped: channels at the step rate", {1, kMostChannels});
+    list.add("step_width", step_width, "lapped: channels of the layers that work at the step rate", {1, kMostChannels});
   }
 };
 

@@ -16,7 +16,7 @@ struct LatentOptions {
 
   void declare(KeyList& list) {
     list.kind = KeyKind::kModel;
-    list.add("output_emb_width", width, "latent width", {1, kMostChannels});
+    list.add("output_emb_width", width, "values in a step's latent", {1, kMostChannels});
   }
 };
 
@@ -43,10 +43,11 @@ struct StepOptions {
              {0.1, limits::kMaxFps});
     list.add("overlap", overlap, "share of a step over which it fades into the next; half of that adds to the latency",
              {0, 1});
-    list.add("hidden_width", hidden_width, "channels at the frame rate", {1, kMostChannels});
+    list.add("hidden_width", hidden_width, "channels of the layers that work at the frame rate", {1, kMostChannels});
     list.add("encoder_blocks", encoder_blocks, "residual blocks in the encoder", {0, 256});
     list.add("decoder_blocks", decoder_blocks, "residual blocks in the decoder", {0, 256});
-    list.add_choice("init", init, "random, or pca to fit the linear layers to the data", {"random", "pca"});
+    list.add_choice("init", init, "the first weights: random, or pca to fit the linear layers to the data",
+                    {"random", "pca"});
     list.add("freeze_basis", freeze_basis, "the principal components that pca fits stay as they are");
   }
 };
@@ -59,7 +60,7 @@ struct CodeOptions {
 
   void declare(KeyList& list) {
     list.kind = KeyKind::kModel;
-    list.add("code_dim", codes, "codes in each level", {1, limits::kCodes});
+    list.add("code_dim", codes, "codes in each level's codebook", {1, limits::kCodes});
     list.kind = KeyKind::kTraining;
     list.add("commit", commit, "weight of the commitment loss");
   }
@@ -79,7 +80,7 @@ struct AveragingOptions {
     list.add("codebook_decay", decay, "ema: the decay of the codebooks' moving averages", {0, 1});
     list.add("dead_code_ratio", dead_code_ratio, "ema: replace a code below this share of even use; 0 for never",
              {0, 1});
-    list.add("kmeans_iters", kmeans_iters, "ema: rounds of k-means at the start", {0, 1e4});
+    list.add("kmeans_iters", kmeans_iters, "ema: rounds of the k-means that gives the first codes", {0, 1e4});
     list.add("kmeans_samples", kmeans_samples, "ema: vectors for each code that k-means gathers", {1, 1024});
   }
 };
@@ -100,7 +101,8 @@ struct QuantizerOptions {
   void declare(KeyList& list) {
     list.kind = KeyKind::kModel;
     list.add("quantizer", type, "how a level chooses its code: " + join(choices, ", "), {.choices = choices});
-    list.add("depth", depth, "residual levels (RVQ)", {1, limits::kLevels});
+    list.add("depth", depth, "levels of the residual quantizer (RVQ), which is the tokens in a step",
+             {1, limits::kLevels});
     list.add("code_width", code_width, "latent values that each level takes, the last repeating; by default all",
              {1, kMostChannels});
     list.add("groups", groups, "latent groups, each with depth levels of its own (product quantization)",

@@ -8,26 +8,33 @@ namespace kinetok::codec {
 
 void ClipOptions::declare(KeyList& list) {
   list.kind = KeyKind::kModel;
-  list.add("nb_joints", nb_joints, "features in a frame; checked against the data",
+  list.add("nb_joints", nb_joints, "features in a frame, which is only checked against the data",
            {.least = 1, .most = 1e9, .data_decides = true});
   list.kind = KeyKind::kFeatures;
-  list.add("up_axis", rig.up_axis, "x, y or z; detected", {.choices = {"x", "y", "z"}});
-  list.add("root_joint", rig.root_joint, "the joint that travels; detected");
-  list.add("position_channels", rig.position_channels, "replace OFFSET, or add to it; detected",
+  list.add("up_axis", rig.up_axis, "the axis that points up: x, y or z; detected by default",
+           {.choices = {"x", "y", "z"}});
+  list.add("root_joint", rig.root_joint, "the joint that travels; detected by default");
+  list.add("position_channels", rig.position_channels,
+           "whether BVH position channels replace OFFSET or add to it; detected by default",
            {.choices = {"replace", "add"}});
-  list.add("fps", rig.fps, "the model's frame rate; for arrays, theirs", {limits::kMinFps, limits::kMaxFps});
-  list.add("skip_frames", rig.skip_frames, "calibration frames that open each clip; detected", {0, limits::kFrames});
-  list.add("joint_weights", rig.joint_weights, "factors by name pattern, as '*Finger*=20,Head=2'", {1e-3, 1e6});
-  list.add("parts", rig.parts, "joints with levels of their own, as 'LeftHand*=8,RightHand*'",
+  list.add("fps", rig.fps, "the model's frame rate, to which clips are resampled; for arrays, the rate that they have",
+           {limits::kMinFps, limits::kMaxFps});
+  list.add("skip_frames", rig.skip_frames, "calibration frames to leave out at each clip's start; detected by default",
+           {0, limits::kFrames});
+  list.add("joint_weights", rig.joint_weights, "factors on joints' errors, by name pattern, as '*Finger*=20,Head=2'",
+           {1e-3, 1e6});
+  list.add("parts", rig.parts, "joints that get tokens of their own, with their levels, as 'LeftHand*=8,RightHand*'",
            {.least = 0, .most = limits::kLevels, .implied = 0});
-  list.add("data_format", data_format, "pose or face, for an audio2photoreal folder", {.choices = {"pose", "face"}});
+  list.add("data_format", data_format, "what to read from an audio2photoreal folder: pose or face",
+           {.choices = {"pose", "face"}});
   list.add("add_frame_cond", add_frame_cond, "1 keeps every 30th frame of an array", {0, 1});
   list.add("key", key, "the array to read from each .npz");
   list.add("feat_bias", feat_bias,
            "divides the Std.npy of HumanML3D's root and foot contacts, so that they count for more", {1e-3, 1e3});
   list.kind = KeyKind::kLocal;
   list.add("cache_dir", cache_dir, "keep the feature cache here, for later runs too", {.is_path = true});
-  list.add("stats", stats, "take the mean and scale from this file or folder", {.is_path = true});
+  list.add("stats", stats, "a file or folder with the features' mean and scale, in place of measuring them",
+           {.is_path = true});
   list.add("skeleton", skeleton, "a BVH file with the bone lengths of AMASS-style clips", {.is_path = true});
 }
 
@@ -68,19 +75,24 @@ void AugmentOptions::declare(KeyList& list) {
 
 void LossOptions::declare(KeyList& list) {
   list.kind = KeyKind::kTraining;
-  list.add_choice("loss", kind, "smooth_l1; distance, for how far the body moves; or joints, for where each one goes",
-                  {"smooth_l1", "distance", "joints"});
-  list.add("loss_foot", foot_weight, "in joints: the weight of the ground speed of planted joints (foot skating)");
-  list.add("loss_speed", speed_weight, "in joints: the weight of each joint travelling as far as in the original");
-  list.add("drift_weight", drift_weight, "in distance, joints and pca: the weight of the root's path, against the pose",
-           {1e-3, 1e3});
+  list.add_choice(
+      "loss", kind,
+      "what is minimised: smooth_l1 of the features; distance, how far the body is moved; or joints, the MPJPE",
+      {"smooth_l1", "distance", "joints"});
+  list.add("loss_foot", foot_weight,
+           "with loss joints: the weight of the ground speed of planted joints (foot skating)");
+  list.add("loss_speed", speed_weight,
+           "with loss joints: the weight of each joint travelling as far as in the original");
+  list.add("drift_weight", drift_weight,
+           "the weight of the root's path against the pose, in pca and the losses distance and joints", {1e-3, 1e3});
   list.add("height_weight", height_weight,
-           "in distance, joints and pca: the weight of the root's height, against the pose", {1e-3, 1e3});
+           "the weight of the root's height against the pose, in pca and the losses distance and joints", {1e-3, 1e3});
 }
 
 void ResultOptions::declare(KeyList& list) {
   list.kind = KeyKind::kTraining;
-  list.add_choice("best_by", best_by, "the best checkpoint has the least error; motion counts seams and jitter too",
+  list.add_choice("best_by", best_by,
+                  "what the best checkpoint has least of: error; or motion, which counts seams and jitter too",
                   {"error", "motion"});
   list.add("foot_lock", foot_lock, "the model holds a skeleton's planted feet still when it decodes");
 }

@@ -29,18 +29,23 @@ struct LiftOptions {
   void declare(KeyList& list) {
     const Allowed index{0, limits::kJoints - 1};
     list.kind = KeyKind::kModel;
-    list.add("filter_widths", filter_widths, "odd; their product is the frames that a pose depends on", {1, 9999});
+    list.add("filter_widths", filter_widths,
+             "the odd widths of the lifter's convolutions; their product is the frames that a pose depends on",
+             {1, 9999});
     list.add("causal", causal, "a pose depends on no later frame");
 
     list.kind = KeyKind::kFeatures;
     list.add("keypoints", keypoints, "indices of the 2D keypoints to use; by default all", index);
     list.add("joints", joints, "indices of the 3D joints to use, the root first; by default all", index);
-    list.add("image_size", image_size, "WxH in pixels, where the data does not say");
+    list.add("image_size", image_size, "the image's size in pixels as WxH, where the data does not say");
     list.add("flip", flip, "train on mirrored copies too, and average a pose with its mirrored copy's");
-    list.add("keypoints_left", keypoints_left, "among the keypoints used; by default from the data", index);
-    list.add("keypoints_right", keypoints_right, "their partners, in the same order", index);
-    list.add("joints_left", joints_left, "among the joints used; by default from the data", index);
-    list.add("joints_right", joints_right, "their partners, in the same order", index);
+    list.add("keypoints_left", keypoints_left,
+             "indices of the left keypoints, among those used; by default from the data", index);
+    list.add("keypoints_right", keypoints_right, "indices of the right keypoints, in the order of keypoints_left",
+             index);
+    list.add("joints_left", joints_left, "indices of the left joints, among those used; by default from the data",
+             index);
+    list.add("joints_right", joints_right, "indices of the right joints, in the order of joints_left", index);
 
     list.kind = KeyKind::kTraining;
     list.add("dropout", dropout, "the share of activations that training drops", {0, 0.99});

@@ -1,0 +1,49 @@
+#!/usr/bin/env python3
+"""Write docs/config.md from the keys' declarations, as `kinetok train --help` lists them.
+
+usage: key_table.py KINETOK
+"""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+PRESETS = ("motion", "motion_lm")
+OPENING = """# Config keys
+
+Each key goes in a config file, or on the command line as `--KEY VALUE`. [Training](training.md#configs) says how they
+combine. `kinetok train --config PRESET --help` prints the values of any preset; a config file starts from those of
+`audio2photoreal`. `scripts/key_table.py` writes this page from the keys' declarations.
+"""
+
+
+def listed(kinetok: str, preset: str) -> list[str]:
+    text = subprocess.check_output([kinetok, "train", "--config", preset, "--help"], text=True)
+    return text.partition(f"with the values of {preset}:\n")[2].partition("Presets:")[0].splitlines()
+
+
+def split(line: str) -> tuple[str, str, str]:
+    """A key's name, its meaning, and its value as code, if it has one."""
+    found = re.fullmatch(r"  (\w+) +(.*?)(?: \[(.*)\])?", line)
+    assert found, line
+    value = (found[3] or "").strip('"').removesuffix(".0")
+    return found[1], found[2], value and f"`{value}`"
+
+
+def main() -> None:
+    page = OPENING
+    for lines in zip(*(listed(sys.argv[1], preset) for preset in PRESETS), strict=True):
+        if lines[0].startswith(" "):
+            name, meaning, _ = split(lines[0])
+            cells = [f"`{name}`", meaning.replace("*", r"\*"), *(split(line)[2] for line in lines)]
+        else:
+            page += f"\n## {lines[0].removesuffix(':')}\n\n"
+            page += f"| key | meaning | {' | '.join(f'`{preset}`' for preset in PRESETS)} |\n"
+            cells = ["---"] * (2 + len(PRESETS))
+        page += f"| {' | '.join(cells)} |\n"
+    (Path(__file__).parents[1] / "docs/config.md").write_text(page)
+
+
+if __name__ == "__main__":
+    main()
