@@ -31,6 +31,8 @@ CODECS = [
     ("points", "clip.npy", f"--config motion {STRIDED} --quantizer cosine --encoder_blocks 1"),
     ("amass", "clip.npz", f"--config motion {STRIDED} --quantizer dot --groups 2"),
     ("mesh", "clip", f"--config mesh {STRIDED} --quantizer fsq --fsq_levels 3,3,4"),
+    ("momask", "clip.npy", f"--config momask {SMALL} --width 8 --blocks 2"),
+    ("actions", "clip.npy", f"--config actions {SMALL} --stride 4 --code_width 4 --fit_windows 256 --angles 1"),
 ]
 MASK = "--config mask --mask_encoder 2,2,4,4 --mask_decoder 4,4,2,2,2 --mask_block_width 4 --output_emb_width 4"
 LIFT = "--config lift --output_emb_width 8 --filter_widths 3,3 --flip false --val_root clip.npz"
@@ -62,6 +64,8 @@ def write_inputs(root: Path) -> None:
     for name in ("skeleton", "lapped"):
         (root / name / "clip.bvh").write_text(bvh_text())
     np.save(root / "array/clip.npy", waves(6))
+    np.save(root / "momask/clip.npy", waves(6))
+    np.save(root / "actions/clip.npy", np.column_stack([waves(3) * [1, 3, 50], waves(1) > 0]).astype(np.float32))
     np.save(root / "points/clip.npy", waves(9).reshape(-1, 3, 3))
     poses = np.pad(waves(12) / 3, ((0, 0), (0, 60)))
     np.savez_compressed(root / "amass/clip.npz", poses=poses, trans=waves(3) / 5 + [0, 0, 1], mocap_framerate=30.0)
