@@ -10,8 +10,8 @@ constexpr int64_t kBandModel = 0;
 constexpr int64_t kSignModels = 1;
 constexpr int64_t kMagnitudeModels = 4;
 
-/// The weights that they start from, which are part of the format. They are where the coder's own learning settles on
-/// motion capture, and it moves on from there in each file.
+/// The weights that they start from, which are part of the format. They are round numbers that say only that a
+/// magnitude follows its expected size. The coder learns the rest anew in each file.
 constexpr std::array<LogisticBit::Vector, 10> kCorrectionPriors{
     {{}, {}, {}, {}, {30000, 0, 60000}, {0, 0, 60000}, {0, 0, 60000}, {30000, 0, 60000}, {0, 0, 60000}, {0, 0, 60000}}};
 
