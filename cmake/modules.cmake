@@ -5,6 +5,10 @@ function(kinetok_configure target)
   target_compile_options(${target} PRIVATE
     -ffp-contract=off -fno-math-errno -fno-semantic-interposition
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${KINETOK_WERROR}>:-Werror>)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    # GCC 12 warns inside its own std::string when a literal is added to one.
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
   target_link_libraries(${target} PRIVATE nlohmann_json::nlohmann_json)
   if(KINETOK_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)

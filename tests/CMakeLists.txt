@@ -6,8 +6,15 @@ kinetok_configure(kinetok_test_support)
 target_include_directories(kinetok_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kinetok_test_support PUBLIC
   kinetok_report kinetok_scene_files kinetok_lift_files kinetok_mask_page GTest::gmock GTest::gtest)
+set(program $<TARGET_FILE:kinetok>)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  list(JOIN CMAKE_CROSSCOMPILING_EMULATOR "' '" emulator)
+  set(program ${CMAKE_CURRENT_BINARY_DIR}/emulated_kinetok)
+  file(GENERATE OUTPUT ${program} CONTENT "#!/bin/sh\nexec '${emulator}' '$<TARGET_FILE:kinetok>' \"$@\"\n"
+    FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE)
+endif()
 target_compile_definitions(kinetok_test_support PRIVATE
-  KINETOK_PROGRAM="$<TARGET_FILE:kinetok>" KINETOK_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
+  KINETOK_PROGRAM="${program}" KINETOK_TESTS_DIR="${CMAKE_CURRENT_SOURCE_DIR}")
 
 function(kinetok_test_program target)
   list(TRANSFORM ARGN APPEND /*.cpp OUTPUT_VARIABLE patterns)
@@ -28,11 +35,18 @@ function(kinetok_run_tests target filter)
     PROPERTIES TIMEOUT 900 ${ARGN})
 endfunction()
 
-kinetok_test_program(kinetok_tests base formats kernels graph motion clips runtime bitstream importers codec jobs report
-                     apps)
+# An emulator is slow, so it gets the modules that decide tokens and bits.
+set(modules base kernels graph runtime bitstream codec)
+if(NOT CMAKE_CROSSCOMPILING_EMULATOR)
+  list(APPEND modules formats motion clips importers jobs report apps)
+endif()
+kinetok_test_program(kinetok_tests ${modules})
 target_link_libraries(kinetok_tests PRIVATE $<TARGET_NAME_IF_EXISTS:rapidcheck>)
 set_target_properties(kinetok_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 8)
 kinetok_run_tests(kinetok_tests *)
+if(CMAKE_CROSSCOMPILING_EMULATOR)
+  return()
+endif()
 
 if(KINETOK_SANITIZE)
   # ThreadSanitizer cannot share a program with AddressSanitizer, so this one compiles what it needs for itself.
