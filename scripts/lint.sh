@@ -13,5 +13,5 @@ sources() { find .ci apps cmake examples include python scripts src tests -type 
 { sources '*.sh' && sources run; } | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 ruff check --no-cache .
 ruff format --no-cache --check .
-mypy --cache-dir "$cache/mypy" scripts python/kinetok examples/generate
+mypy --cache-dir "$cache/mypy" scripts python/kinetok examples/{figure,generate}
 python scripts/tidy.py "$cache/tidy" "$build" "$@"
