@@ -37,6 +37,10 @@ else()
     endif()
   endif()
   find_package(Torch CONFIG REQUIRED PATHS ${KINETOK_TORCH_DIR} NO_DEFAULT_PATH)
+  # pip's torch loads NVIDIA's libraries from packages beside it. The linker would take the toolkit's older ones.
+  file(GLOB nvidia_libraries ${KINETOK_TORCH_DIR}/../nvidia/*/lib)
+  list(TRANSFORM nvidia_libraries PREPEND LINKER:-rpath-link,)
+  set_property(TARGET torch APPEND PROPERTY INTERFACE_LINK_OPTIONS ${nvidia_libraries})
 endif()
 
 if(TARGET torch_cuda)
