@@ -14,12 +14,17 @@ PoseError pose_error(const Skeleton& skeleton, const Pose& original, const Skele
   PoseError error;
   for (size_t j = 0; j < skeleton.size(); ++j) {
     const double distance = norm(original[j].translation - decoded[j].translation);
-    const Vec3 a = original[j].translation - original[root].translation;
-    const Vec3 b = decoded[j].translation - decoded[root].translation;
     error.global_mean += distance * per_joint;
     error.global_max = std::max(error.global_max, distance * unit_mm);
-    error.aligned_mean += norm(a - b) * per_joint;
-    error.local_mean += norm(a - turn.rotate(b)) * per_joint;
+  }
+  // A joint that the root does not carry, such as a marker at the origin, would count the path's drift as pose.
+  const int end = subtree_end(skeleton, root);
+  const double per_carried = unit_mm / (end - root);
+  for (int j = root; j < end; ++j) {
+    const Vec3 a = original[j].translation - original[root].translation;
+    const Vec3 b = decoded[j].translation - decoded[root].translation;
+    error.aligned_mean += norm(a - b) * per_carried;
+    error.local_mean += norm(a - turn.rotate(b)) * per_carried;
   }
 
   std::vector<Vec3> points;

@@ -218,5 +218,14 @@ TEST(PoseErrors, EachMetricRemovesWhatItSays) {
   EXPECT_NEAR(head.shell_max, 30 * std::sqrt(2), 1e-2);
 }
 
+TEST(PoseErrors, AMarkerAboveTheRootDoesNotTurnDriftIntoPose) {
+  const Skeleton rig{{"origin", -1}, {"hips", 0}, {"head", 1}};
+  const Pose original{{}, {{}, {{0, 900, 0}}}, {{}, {{0, 1600, 0}}}};
+  const Pose drifted{{}, {{}, {{500, 900, 0}}}, {{}, {{500, 1610, 0}}}};
+  const PoseError error = pose_error(rig, original, rig, drifted, {.unit_mm = 1, .root_joint = 1});
+  EXPECT_NEAR(error.aligned_mean, 5, 1e-9);
+  EXPECT_NEAR(error.local_mean, 5, 1e-9);
+}
+
 }  // namespace
 }  // namespace kinetok::test

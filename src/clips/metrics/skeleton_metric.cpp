@@ -79,8 +79,10 @@ Errors skeleton_errors(const PoseLayout& model, std::optional<double> given_unit
   const auto [unit_mm, up, root, mode] = measured_in;
   const int64_t frames = original.values.rows();
   const int64_t joints = std::ssize(original.skeleton());
-  Array<Vec3> places({frames, joints});
-  Array<Vec3> decoded_places({frames, joints});
+  // A marker at the origin is no planted foot, so motion is measured from the root down.
+  const int64_t carried = subtree_end(original.skeleton(), root) - root;
+  Array<Vec3> places({frames, carried});
+  Array<Vec3> decoded_places({frames, carried});
   Errors errors{frames};
   const auto mean = [&](const std::string& name) -> double& { return errors.means[name]; };
   Pose a;
@@ -110,10 +112,11 @@ Errors skeleton_errors(const PoseLayout& model, std::optional<double> given_unit
     errors.maxima["shell_max"] = std::max(errors.maxima["shell_max"], error.shell_max);
     for (const JointPart& part : layout.parts)
       mean("part " + part.pattern) += part_distance(part, original.skeleton(), a, b) * unit_mm;
-    for (int64_t j = 0; j < joints; ++j) {
-      places.row(t)[j] = a[j].translation;
-      decoded_places.row(t)[j] = b[j].translation;
+    for (int64_t j = 0; j < joints; ++j)
       errors.add_to_tail("global_p99", norm(a[j].translation - b[j].translation) * unit_mm);
+    for (int64_t j = 0; j < carried; ++j) {
+      places.row(t)[j] = a[root + j].translation;
+      decoded_places.row(t)[j] = b[root + j].translation;
     }
   }
   for (auto& [name, sum] : errors.means) sum /= static_cast<double>(frames);
