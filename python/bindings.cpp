@@ -150,7 +150,7 @@ void bind_error(nb::module_& module) {
 }  // namespace
 }  // namespace kinetok::python
 
-NB_MODULE(_core, module) {       // NOLINT(performance-unnecessary-value-param): the macro's signature
+NB_MODULE(_core, module) {             // NOLINT(performance-unnecessary-value-param): the macro's signature
   nanobind::set_leak_warnings(false);  // other modules may keep a Codec alive until Python ends
   using namespace kinetok;
   using namespace kinetok::python;
