@@ -43,6 +43,9 @@ else()
   set_property(TARGET torch APPEND PROPERTY INTERFACE_LINK_OPTIONS ${nvidia_libraries})
 endif()
 
+# pip's libtorch.so 2.11 exports a copy of std::filesystem whose remove_all crashes, so the C++ library must come first.
+set_property(TARGET torch APPEND PROPERTY INTERFACE_LINK_OPTIONS LINKER:--push-state,--no-as-needed,-lstdc++,--pop-state)
+
 if(TARGET torch_cuda)
   set(kinetok_libtorch "${kinetok_torch_version} with CUDA")
 else()
