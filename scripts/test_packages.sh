@@ -29,6 +29,6 @@ python=$conda_prefix/bin/python
 CMAKE_ARGS="${toolchain[*]} ${KINETOK_CMAKE_ARGS:-}" CMAKE_BUILD_PARALLEL_LEVEL=$(nproc) "$python" -m pip install --quiet \
   --root-user-action ignore --no-build-isolation --no-deps --force-reinstall -Cbuild-dir="$work/python" \
   -Ccmake.build-type=None "$root"
-"$python" -m pytest -q -p no:cacheprovider "$root/tests/python"
+"$python" -m pytest -q --durations=5 -p no:cacheprovider "$root/tests/python"
 "$python" -c 'import sys, numpy as np; np.testing.assert_array_equal(np.loadtxt(sys.argv[1]), np.load(sys.argv[2]))' \
   "$work/tokens.txt" "$sample/tokens.npy"
