@@ -2,7 +2,7 @@
 # Fuzzes the parsers under AddressSanitizer and UndefinedBehaviorSanitizer.
 #
 # Usage: CXX=clang++ scripts/fuzz.sh [SECONDS_EACH [TARGET]...]
-# Needs Clang 16 or newer with libFuzzer. Corpora, logs and failing inputs are kept in build/fuzz, or in
+# Needs Clang 17 or newer with libFuzzer. Corpora, logs and failing inputs are kept in build/fuzz, or in
 # KINETOK_FUZZ_BUILD. Once a failure is fixed, its input goes into tests/fuzz/found/TARGET, which the tests replay.
 set -euo pipefail
 
