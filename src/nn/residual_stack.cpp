@@ -46,6 +46,12 @@ torch::Tensor enough_vectors(const torch::Tensor& vectors, int64_t codes) {
   return all.index_select(0, torch::randperm(all.size(0), rows.options().dtype(torch::kLong)));
 }
 
+/// As many rows again, each as often as its weight asks (importance resampling).
+torch::Tensor draw_by_weight(const torch::Tensor& rows, const torch::Tensor& weights) {
+  const torch::Tensor drawn = weights.cpu().multinomial(rows.size(0), /*replacement=*/true);
+  return rows.index_select(0, drawn.to(rows.device()));
+}
+
 /// The factor on the codes that leaves least of `vectors`.
 double best_scale(QuantizerImpl& quantizer, const torch::Tensor& vectors) {
   std::pair best{HUGE_VAL, 1.0};
@@ -166,16 +172,18 @@ void ResidualStackImpl::fit(const torch::Tensor& vectors) {
       return pool.size(0) == state.residual.size(1) ? state.residual : state.residual.index_select(1, pool);
     };
     const auto lengths = [&] { return pooled().norm(2, 1, /*keepdim=*/true) + least; };
-    // The mean distance is what counts, so a long residual weighs by its length and not by its square.
-    const torch::Tensor left = lengths().reciprocal().t().mm(pooled().square()).view(-1);
+    // For the mean distance, a residual weighs by its length; for outliers, by the fourth power of that.
+    const torch::Tensor weights = layer.for_outliers ? lengths().square() : lengths().reciprocal();
+    const torch::Tensor left = weights.t().mm(pooled().square()).view(-1);
     layer.columns.copy_(std::get<0>(pool.index_select(0, std::get<1>(left.topk(quantizer.dim()))).sort()));
     const auto seen = [&] {
       state.enter(layer);
       return state.seen();
     };
     layer.scale.copy_(seen().mul(layer.scale).square().mean().sqrt().clamp_min(least));
-    quantizer.fit(seen());
-    layer.scale.mul_(best_scale(quantizer, seen().slice(0, 0, kVectorsForScale)));
+    const torch::Tensor examples = layer.for_outliers ? draw_by_weight(seen(), weights.view(-1)) : seen();
+    quantizer.fit(examples);
+    layer.scale.mul_(best_scale(quantizer, examples.slice(0, 0, kVectorsForScale)));
 
     const torch::Tensor ids = quantizer.encode(seen());
     state.subtract(quantizer.decode(ids));

@@ -83,10 +83,11 @@ class Trainer {
       if (stopping && step < last)
         return {concat(loop_.out_dir, ": stopped and saved at step ", step, "; --resume continues"), false};
     }
-    if (best_.is_null()) return {concat(loop_.out_dir, ": trained for ", stepper_.step(), " steps")};
-    return {concat(loop_.out_dir, ": trained for ", stepper_.step(), " steps; the best validation ", task_.score_name(),
-                   " is ", best_["score"].get<double>(), ", at step ", best_["step"].get<int64_t>(), " with ",
-                   best_["weights"].get<std::string>(), " weights")};
+    const std::string trained = concat(loop_.out_dir, ": trained for ", count_text(stepper_.step(), "step"));
+    if (best_.is_null()) return {trained};
+    return {concat(trained, "; the best validation ", task_.score_name(), " is ", best_["score"].get<double>(),
+                   ", at step ", best_["step"].get<int64_t>(), " with ", best_["weights"].get<std::string>(),
+                   " weights")};
   }
 
  private:

@@ -106,6 +106,22 @@ TEST_P(Quantizers, AFittedStackSpendsItsLevelsWhereTheVarianceIs) {
   EXPECT_TRUE(close(stack->forward(x, {}, torch::full({1}, 2, device)).values, stack->decode(ids.slice(1, 0, 2))));
 }
 
+TEST_P(Quantizers, ALevelForOutliersLowersTheLargestError) {
+  // Column 0 has most of the variance, and column 1 a rare jump.
+  torch::Tensor x = torch::randn({4000, 2}) * torch::tensor({1.0, 0.01});
+  x.slice(0, 0, 4000, /*step=*/100).select(1, 1).fill_(8);
+  x = x.to(device);
+  const auto largest_error = [&](bool for_outliers) {
+    const auto level = std::make_shared<nn::EmaQuantizerImpl>(nn::CodebookOptions{1, 8});
+    nn::ResidualStack stack(nn::ResidualStackOptions{{0, 0}, {{level, 0, for_outliers}}});
+    stack->to(device);
+    stack->fit(x);
+    return (stack->decode(stack->encode(x)) - x).abs().max().item<double>();
+  };
+  EXPECT_EQ(largest_error(false), 8);
+  EXPECT_LT(largest_error(true), 5);
+}
+
 KINETOK_ON_EVERY_DEVICE(Quantizers);
 
 }  // namespace

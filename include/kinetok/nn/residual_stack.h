@@ -10,6 +10,8 @@ namespace kinetok::nn {
 struct StackLevel {
   std::shared_ptr<QuantizerImpl> quantizer;
   int64_t group = 0;
+  /// `fit` gives its codes to the vectors of which most is left, which lowers the largest error.
+  bool for_outliers = false;
 };
 
 struct ResidualStackOptions {

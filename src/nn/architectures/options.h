@@ -95,6 +95,7 @@ struct QuantizerOptions {
   std::vector<int64_t> code_width;
   int64_t groups = 1;
   bool code_gains = false;
+  double outlier_levels = 0;
   double level_dropout = 0;
   bool commit_all_levels = false;
 
@@ -108,6 +109,8 @@ struct QuantizerOptions {
     list.add("groups", groups, "latent groups, each with depth levels of its own (product quantization)",
              {1, limits::kLevels});
     list.add("code_gains", code_gains, "each code also scales the later levels (adaptive gain)");
+    list.add("outlier_levels", outlier_levels,
+             "share of the levels, the last ones, that are wider and start out fitted to the largest errors", {0, 1});
     list.kind = KeyKind::kTraining;
     list.add("level_dropout", level_dropout, "share of windows that train with fewer levels", {0, 1});
     list.add("commit_all_levels", commit_all_levels,

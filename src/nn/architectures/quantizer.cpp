@@ -1,12 +1,16 @@
 #include "nn/architectures/quantizer.h"
 
 #include <bit>
+#include <cmath>
 
 #include "graph/temporal_vertex.h"
 #include "kinetok/nn/residual_stack.h"
 
 namespace kinetok::nn {
 namespace {
+
+/// A sudden move spreads over many principal components, and one code can take it only if it sees them together.
+constexpr int64_t kOutlierWidth = 48;
 
 struct LfqOptions {
   static constexpr const char* kTopic = "The quantizer";
@@ -80,7 +84,8 @@ MadeLevel make_level(const Config& config, int64_t width) {
 
 bool is_plain(const QuantizerOptions& asked, PlainQuantizer when) {
   return when != PlainQuantizer::kNever && asked.type == "ema" && asked.groups == 1 && asked.code_width.empty() &&
-         !asked.code_gains && (asked.level_dropout == 0 || when == PlainQuantizer::kEvenWithDropout);
+         !asked.code_gains && asked.outlier_levels == 0 &&
+         (asked.level_dropout == 0 || when == PlainQuantizer::kEvenWithDropout);
 }
 
 ResidualQuantizer make_plain_quantizer(const Config& config, const QuantizerOptions& asked, int64_t width,
@@ -124,15 +129,19 @@ ResidualQuantizer make_stack(const Config& config, const QuantizerOptions& asked
   for (const auto& [turn, group, index] : order) {
     int64_t width = std::ranges::count(options.column_groups, group);
     if (width == 0) fail_usage("groups is ", asked.groups, ", which is more than the latent has values");
-    if (!asked.code_width.empty())
-      width = std::min(width, asked.code_width[std::min(index, std::ssize(asked.code_width) - 1)]);
+    const bool for_outliers =
+        depths[group] - index <= std::llround(asked.outlier_levels * static_cast<double>(depths[group]));
+    if (!asked.code_width.empty()) {
+      const int64_t listed = asked.code_width[std::min(index, std::ssize(asked.code_width) - 1)];
+      width = std::min(width, std::max(listed, for_outliers ? kOutlierWidth : 0));
+    }
     auto [module, layout] = make_level(config, width);
     layout.name = concat("quantizer.layers.", levels.size());
     layout.group = group;
     layout.adapts = asked.code_gains;
     layout.codes_name = concat(layout.name, ".quantizer.", layout.codes_name);
     levels.push_back(layout);
-    options.levels.push_back({module, group});
+    options.levels.push_back({module, group, for_outliers});
   }
   const auto stack = owner.register_module("quantizer", std::make_shared<ResidualStackImpl>(options));
   return {std::bind_front(&ResidualStackImpl::forward, stack), std::bind_front(&ResidualStackImpl::fit, stack), levels,

@@ -95,8 +95,8 @@ class CodecTask : public train::Task {
                     features_->representation.layout_if<PoseLayout>() != nullptr) {
     if (!source_.mirror_note().empty()) inputs.notes.info(source_.mirror_note());
     const double step_rate = shape_.fps / static_cast<double>(stride_);
-    inputs.notes.info(concat("stride ", stride_, ": ", number_text(step_rate), " steps a second, and ",
-                             number_text(step_rate * static_cast<double>(levels_)), " tokens with ",
+    inputs.notes.info(concat("stride ", stride_, ": ", number_text(step_rate), step_rate == 1 ? " step" : " steps",
+                             " a second, and ", number_text(step_rate * static_cast<double>(levels_)), " tokens with ",
                              count_text(levels_, "level"), "; windows of ", count_text(window_frames_, "frame")));
     if (earlier == nullptr && network_.fit) {
       const torch::NoGradGuard no_grad;
