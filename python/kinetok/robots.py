@@ -16,7 +16,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Episodes, Frames, StrPath, as_frames, as_tokens
-from ._codec import Codec, existing, load
+from ._codec import Codec, _warn, existing, load
 from ._train import train
 
 __all__ = ["ActionTokenizer", "Episodes", "read_hdf5", "read_lerobot"]
@@ -107,6 +107,8 @@ class ActionTokenizer:
     """
 
     def __init__(self, codec: Codec) -> None:
+        if not codec._native.is_for_actions():
+            raise _core.Error(f"{codec._arguments[0]}: expected a model of the preset 'actions'")
         self.codec = codec
         self.time_horizon, self.action_dim, self.vocab_size = codec.stride, codec.features, max(codec.codes)
         self._model_bytes = _core.model_bytes(codec._arguments[0], _core.Weights[codec._arguments[1]])
@@ -151,7 +153,8 @@ class ActionTokenizer:
         if chunks.shape[1:] != (self.time_horizon, self.action_dim):
             expected = f"[{self.time_horizon}, {self.action_dim}]"
             raise _core.Error(f"expected chunks of shape {expected}, found {list(np.shape(action_chunk))}")
-        tokens: list[list[int]] = self.codec.encode(chunks.reshape(-1, self.action_dim)).tolist()
+        tokens, lines = self.codec._native.encode_chunks(chunks.reshape(-1, self.action_dim))
+        _warn("the chunks", lines)
         return tokens
 
     def decode(
@@ -160,7 +163,11 @@ class ActionTokenizer:
         """Lists of tokens to chunks [batch, time, channels]. A list that is cut short gives a coarser chunk."""
         if time_horizon not in (None, self.time_horizon) or action_dim not in (None, self.action_dim):
             raise _core.Error(f"the model's chunks are [{self.time_horizon}, {self.action_dim}]")
-        return np.array([self.codec.decode(as_tokens(chunk).reshape(1, -1)) for chunk in tokens])
+        try:
+            return self.codec._native.decode_chunks(tokens)
+        except TypeError:  # it takes lists of Python's integers
+            pass
+        return self.codec._native.decode_chunks([as_tokens(chunk).ravel().tolist() for chunk in tokens])
 
     def save_pretrained(self, folder: StrPath) -> None:
         """Write model.safetensors in `folder`."""

@@ -85,6 +85,27 @@ def test_it_takes_the_place_of_fast(episodes, tmp_path):
         np.testing.assert_array_equal(again.decode(again(chunks[:3])), decoded)
 
 
+def test_the_tokenizer_gives_what_its_codec_gives(run, episodes):
+    codec = kinetok.load(run)
+    tokenizer, tokens = ActionTokenizer(codec), codec.encode(episodes[0])
+    assert tokenizer(episodes[0].reshape(20, 10, 5)) == tokens.tolist()
+    for form in (tokens, tokens.tolist(), torch.from_numpy(tokens).long(), list(tokens)):
+        np.testing.assert_array_equal(tokenizer.decode(form).reshape(200, 5), codec.decode(tokens))
+
+
+def test_the_tokenizer_refuses_what_it_cannot_take(run):
+    tokenizer = ActionTokenizer.from_pretrained(run)
+    for tokens, cause in (([[64]], "64"), ([[2**40]], "out of range"), ([[]], "1 to 12"), ([[0] * 13], "1 to 12")):
+        with pytest.raises(kinetok.Error, match=cause):
+            tokenizer.decode(tokens)
+    with pytest.raises(TypeError, match="integers"):
+        tokenizer.decode([[np.float32(1.5)]])
+    with pytest.raises(kinetok.Error, match="finite"):
+        tokenizer(np.full((10, 5), np.nan))
+    with pytest.raises(kinetok.Error, match="preset 'actions'"):
+        ActionTokenizer.from_pretrained(Path(__file__).parents[1] / "released/v1/skeleton")
+
+
 @pytest.mark.parametrize("files", [[[0], [1], [2]], [[2, 0], [1]]], ids=["version 2", "version 3"])
 def test_lerobot_episodes_are_read_in_order(files, episodes, tmp_path):
     for folder in ("meta", "data/chunk-000"):
