@@ -120,7 +120,7 @@ void report_jobs(std::span<const Job> jobs, bool skip_bad) {
         notes_on_stderr().info(concat(job.input.path, ": ", warning.text));
       }
     }
-    warnings.add(job.input.path, others);
+    warnings.add(job.input, others);
   }
   for (const std::string& line : warnings.lines()) notes_on_stderr().warn(line);
   for (const Job& job : jobs) {

@@ -130,7 +130,7 @@ nb::tuple encode_folder(const Codec& codec, const Path& model, const Path& clips
     write_manifest(tokenizer, plan.jobs, output, /*decoded=*/false);
     WarningLog warnings;
     for (const Job& job : plan.jobs) {
-      warnings.add(job.input.path, job.warnings);
+      warnings.add(job.input, job.warnings);
       if (!job.error.empty()) errors.push_back(job.error);
     }
     for (const std::string& line : warnings.lines()) notes.warn(line);

@@ -106,7 +106,7 @@ class Inspection {
         result_.problems.push_back(seen[i].problem);
         continue;
       }
-      warnings_.add(files[i].path, seen[i].warnings);
+      warnings_.add(files[i], seen[i].warnings);
       const double rate = seen[i].frame_time > 0 ? snapped_fps(seen[i].frame_time) : corpus_.representation.source.fps;
       ++result_.clips;
       ++result_.clips_at_rate[rate];

@@ -4,7 +4,7 @@
 
 namespace kinetok {
 
-void WarningLog::add(const fs::path& file, const std::vector<Warning>& warnings) {
+void WarningLog::add(const FoundFile& file, const std::vector<Warning>& warnings) {
   constexpr int64_t kMostNamed = 3;
   for (const Warning& warning : warnings) {
     using enum Warning::Kind;
@@ -12,9 +12,11 @@ void WarningLog::add(const fs::path& file, const std::vector<Warning>& warnings)
     const bool alike = warning.kind == kJump || warning.kind == kCalibrationPose || warning.kind == kFileFault;
     const auto [place, added] =
         index_.emplace(alike ? concat(static_cast<int>(warning.kind)) : warning.text, entries_.size());
-    if (added) entries_.push_back({concat(file, ": ", warning.text)});
+    const std::string clip = file.clip.empty() ? "" : ", animation " + quote(file.clip);
+    if (added) entries_.push_back({concat(file.path, clip, ": ", warning.text)});
     Entry& entry = entries_[place->second];
-    if (!added && entry.count <= kMostNamed) entry.others.push_back(file.filename().string());
+    if (!added && entry.count <= kMostNamed)
+      entry.others.push_back(file.clip.empty() ? file.path.filename().string() : quote(file.clip));
     ++entry.count;
   }
 }

@@ -2,15 +2,15 @@
 
 #include <map>
 
-#include "base/file.h"
 #include "clips/clip.h"
+#include "clips/finder.h"
 
 namespace kinetok {
 
 /// Gathers the warnings about many files, so that each is said once.
 class WarningLog {
  public:
-  void add(const fs::path& file, const std::vector<Warning>& warnings);
+  void add(const FoundFile& file, const std::vector<Warning>& warnings);
   /// In the order in which they first came. Each starts with a file's name.
   std::vector<std::string> lines() const;
 

@@ -98,7 +98,7 @@ std::string ArrayFeatures::summary() const {
 }
 
 Framing ArrayFeatures::framing_of(const Clip& clip) const {
-  if (clip.is<Skeleton>()) fail("expected an array, found a BVH clip");
+  if (clip.is<Skeleton>()) fail("expected an array, found a skeletal clip");
   if (clip.is<AxisAnglePoses>())
     fail("expected a plain array, found AMASS-style poses; --key reads one array as it is");
   const Shape& shape = clip.values.shape();

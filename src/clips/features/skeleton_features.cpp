@@ -65,7 +65,7 @@ std::vector<Warning> warnings_of(const FormCheck& check) {
 
 Body body_of(const PoseLayout& layout, const Clip& clip) {
   if (!clip.is<Skeleton>())
-    fail("expected a BVH clip, found another kind; --normalized reads arrays of feature frames");
+    fail("expected a BVH, glTF or FBX clip, found another kind; --normalized reads arrays of feature frames");
   check_same_rig(layout.body.skeleton, clip.skeleton());
   // The middle frame, because the first may be a calibration pose.
   return layout.body_of(clip.skeleton(), clip.values.row(clip.values.rows() / 2));
@@ -98,7 +98,7 @@ Json SkeletonFeatures::to_json() const {
 
 std::string SkeletonFeatures::summary() const {
   const Conventions& conventions = layout_.conventions;
-  return concat("BVH with ", count_text(std::ssize(layout_.body.skeleton), "joint"), " at ", layout_.fps,
+  return concat("a skeleton of ", count_text(std::ssize(layout_.body.skeleton), "joint"), " at ", layout_.fps,
                 " fps, unit_mm ", conventions.unit_mm, layout_.unit_trusted ? "" : " (assumed)", ", up_axis ",
                 axis_name(conventions.up_axis), ", root_joint ",
                 quote(layout_.body.skeleton[conventions.root_joint].name), ", position_channels ",
