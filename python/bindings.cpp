@@ -69,6 +69,7 @@ void bind_options(nb::module_& module) {
       .def_rw("max_error", &EncodeOptions::max_error)
       .def_rw("animation", &EncodeOptions::animation)
       .def_rw("joint_map", &EncodeOptions::joint_map)
+      .def_rw("threads", &EncodeOptions::threads)
       .def_rw("force", &EncodeOptions::force);
   nb::class_<DecodeOptions>(module, "DecodeOptions")
       .def(nb::init<Path, int64_t, bool, bool, bool, int64_t, bool>())

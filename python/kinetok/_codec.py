@@ -15,6 +15,7 @@ from ._arrays import Frames, Lengths, StrPath, Tokens, as_frames, as_tokens, for
 from ._page import Page
 
 Weights = Literal["best", "live", "ema"]
+_MOST_THREADS_FOR_A_CLIP = 4  # each call starts its own
 
 
 def existing(path: StrPath | None) -> str:
@@ -141,12 +142,15 @@ class Codec:
         key: str = "",
         animation: str = "",
         joint_map: StrPath | None = None,
+        threads: int = 0,
     ) -> Tokens:
         """A clip's file, or an array [frames, ...], to tokens [steps, levels].
 
-        `key` names an array of a `.npz` file, and `animation` a clip of a glTF or FBX file.
+        `key` names an array of a `.npz` file, and `animation` a clip of a glTF or FBX file. `threads` share the
+        clip; 0 means one for each CPU, up to 4.
         """
         options = _encode_options(levels, beam, normalized, key)
+        options.threads = threads or min(_core.usable_cpus(), _MOST_THREADS_FOR_A_CLIP)
         options.animation, options.joint_map = animation, existing(joint_map)
         if isinstance(clip, str | os.PathLike):
             tokens, lines = self._native.encode_path(existing(clip), options)

@@ -23,6 +23,7 @@ class EncodeOptions:
     force: bool
     animation: str
     joint_map: StrPath
+    threads: int
 
 class DecodeOptions:
     rig: StrPath

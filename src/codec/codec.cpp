@@ -27,7 +27,8 @@ Tokens Codec::encode_array(Array<float> clip, const EncodeOptions& options, std:
   InFlight prepared = prepare(*tokenizer_, std::move(own), options, TokenForm::kBare);
   if (prepared.extracted.framing.container.batched)
     fail("expected one clip, found a batch of shape ", shape_text(shape));
-  encode_in_flight({*tokenizer_, *make_cpu_engine(model()), 1}, {&prepared, 1}, options, TokenForm::kBare);
+  encode_in_flight({*tokenizer_, *make_cpu_engine(model()), options.threads}, {&prepared, 1}, options,
+                   TokenForm::kBare);
   append_texts(prepared.extracted.warnings, warnings);
   return std::move(prepared.tokens);
 }

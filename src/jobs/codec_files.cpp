@@ -6,7 +6,8 @@
 namespace kinetok {
 
 Tokens Codec::encode(const fs::path& clip, const EncodeOptions& options, std::vector<std::string>* warnings) const {
-  InFlight done = tokenize_file({*tokenizer_, *make_cpu_engine(model()), 1}, {clip}, options, TokenForm::kBare);
+  InFlight done =
+      tokenize_file({*tokenizer_, *make_cpu_engine(model()), options.threads}, {clip}, options, TokenForm::kBare);
   append_texts(done.extracted.warnings, warnings);
   return std::move(done.tokens);
 }
@@ -14,7 +15,8 @@ Tokens Codec::encode(const fs::path& clip, const EncodeOptions& options, std::ve
 std::vector<std::string> Codec::encode(const fs::path& clip, const fs::path& output,
                                        const EncodeOptions& options) const {
   std::vector<std::string> warnings;
-  append_texts(encode_file({*tokenizer_, *make_cpu_engine(model()), 1}, clip, output, options), &warnings);
+  append_texts(encode_file({*tokenizer_, *make_cpu_engine(model()), options.threads}, clip, output, options),
+               &warnings);
   return warnings;
 }
 

@@ -17,8 +17,14 @@ struct Rows {
   int64_t tap_step = 0;  // floats from one run to the next
 };
 
-/// Writes [rows.count, filter.columns] to `out`, with negative values multiplied by `negative_slope`.
-void convolve(const Rows& rows, const Packed& filter, float negative_slope, float* out);
+/// Some of a filter's columns, in whole panels. `end` may lie beyond its last.
+struct Columns {
+  int64_t first = 0;
+  int64_t end = INT64_MAX;
+};
+
+/// Writes those columns of [rows.count, filter.columns] to `out`, with negative values multiplied by `negative_slope`.
+void convolve(const Rows& rows, const Packed& filter, float negative_slope, float* out, Columns columns = {});
 
 /// For each row of `vectors` ([count, codebook.depth]), the nearest code. Ties go to the lowest index.
 void nearest_codes(const float* vectors, int64_t count, const Packed& codebook, int32_t* ids);
@@ -31,7 +37,7 @@ void move_towards(const float* values, int64_t count, float rate, float* average
 void divide(const float* values, int64_t count, float divisor, float* out);
 
 /// The same results in scalar code, for CPUs without FMA and for tests.
-void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out);
+void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out, Columns columns = {});
 void nearest_codes_plain(const float* vectors, int64_t count, const Packed& codebook, int32_t* ids);
 
 }  // namespace kinetok::kernels

@@ -32,11 +32,11 @@ void divide(const float* values, int64_t count, float divisor, float* out) {
   for (int64_t i = 0; i < count; ++i) out[i] = values[i] / divisor;
 }
 
-void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out) {
+void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out, Columns columns) {
   for (int64_t row = 0; row < rows.count; ++row) {
-    for (int64_t column = 0; column < filter.columns; ++column) {
+    for (int64_t column = columns.first; column < std::min(columns.end, filter.columns); ++column) {
       const float sum = exact_sum(rows, row, filter, column);
-      *out++ = sum < 0 ? sum * negative_slope : sum;
+      out[row * filter.columns + column] = sum < 0 ? sum * negative_slope : sum;
     }
   }
 }

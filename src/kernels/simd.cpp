@@ -63,24 +63,25 @@ HWY_INLINE void tile(const Rows& rows, int64_t row, const Packed& packed, int64_
   for (int r = 0; r < kRows; ++r) sink.template take<kVectors>(row + r, column, sums[r]);
 }
 
-/// Covers rows [row, end) and the columns from `column` on: with the widest tiles first, then with narrower ones.
+/// Covers rows [row, end) and `columns`: with the widest tiles first, then with narrower ones.
 template <int kRows, int kVectors, class Sink>
-HWY_NOINLINE void sweep(const Rows& rows, int64_t row, int64_t end, const Packed& packed, int64_t column, Sink& sink) {
-  for (; column + (kVectors - 1) * kLanes < packed.columns; column += kVectors * kLanes) {
+HWY_NOINLINE void sweep(const Rows& rows, int64_t row, int64_t end, const Packed& packed, Columns columns, Sink& sink) {
+  int64_t column = columns.first;
+  for (; column + (kVectors - 1) * kLanes < columns.end; column += kVectors * kLanes) {
     for (int64_t r = row; r < end; r += kRows) tile<kRows, kVectors>(rows, r, packed, column, sink);
   }
   constexpr int kNarrower = kVectors > kTileVectors ? kTileVectors : kVectors - 1;
-  if constexpr (kNarrower > 0) sweep<kRows, kNarrower>(rows, row, end, packed, column, sink);
+  if constexpr (kNarrower > 0) sweep<kRows, kNarrower>(rows, row, end, packed, {column, columns.end}, sink);
 }
 
 /// Hands `sink` every sum of up to kBlockRows rows. Each row's columns arrive in rising order.
 template <class Sink>
-void block(const Rows& rows, const Packed& packed, Sink& sink) {
+void block(const Rows& rows, const Packed& packed, Columns columns, Sink& sink) {
   const int64_t tiled = rows.count / kTileRows * kTileRows;
   const int64_t paired = rows.count / 2 * 2;
-  if (tiled > 0) sweep<kTileRows, kTileVectors>(rows, 0, tiled, packed, 0, sink);
-  if (paired > tiled) sweep<2, kTileVectors>(rows, tiled, paired, packed, 0, sink);
-  if (rows.count > paired) sweep<1, kLoneRowVectors>(rows, paired, rows.count, packed, 0, sink);
+  if (tiled > 0) sweep<kTileRows, kTileVectors>(rows, 0, tiled, packed, columns, sink);
+  if (paired > tiled) sweep<2, kTileVectors>(rows, tiled, paired, packed, columns, sink);
+  if (rows.count > paired) sweep<1, kLoneRowVectors>(rows, paired, rows.count, packed, columns, sink);
 }
 
 struct ActivateAndStore {
@@ -141,13 +142,13 @@ struct KeepLeast {
   }
 };
 
-void convolve_rows(const Rows& rows, const Packed& filter, float negative_slope, float* out) {
+void convolve_rows(const Rows& rows, const Packed& filter, float negative_slope, float* out, Columns columns) {
   for (int64_t first = 0; first < rows.count; first += kBlockRows) {
     Rows part = rows;
     part.data += first * rows.row_step;
     part.count = std::min(kBlockRows, rows.count - first);
     ActivateAndStore sink{out + first * filter.columns, filter.columns, negative_slope};
-    block(part, filter, sink);
+    block(part, filter, {columns.first, std::min(columns.end, filter.columns)}, sink);
   }
 }
 
@@ -156,15 +157,15 @@ void search_rows(const float* vectors, int64_t count, const Packed& codebook, in
   for (int64_t first = 0; first < count; first += kBlockRows) {
     const Rows part{vectors + first * codebook.depth, std::min(kBlockRows, count - first), codebook.depth};
     sink.clear(part.count);
-    block(part, codebook, sink);
+    block(part, codebook, {0, codebook.columns}, sink);
     for (int64_t row = 0; row < part.count; ++row) ids[first + row] = sink.winner(row);
   }
 }
 
 #else  // Highway's MulAdd rounds twice on this target, which would change tokens.
 
-void convolve_rows(const Rows& rows, const Packed& filter, float negative_slope, float* out) {
-  convolve_plain(rows, filter, negative_slope, out);
+void convolve_rows(const Rows& rows, const Packed& filter, float negative_slope, float* out, Columns columns) {
+  convolve_plain(rows, filter, negative_slope, out, columns);
 }
 
 void search_rows(const float* vectors, int64_t count, const Packed& codebook, int32_t* ids) {
@@ -184,8 +185,8 @@ namespace kinetok::kernels {
 HWY_EXPORT(convolve_rows);
 HWY_EXPORT(search_rows);
 
-void convolve(const Rows& rows, const Packed& filter, float negative_slope, float* out) {
-  HWY_DYNAMIC_DISPATCH(convolve_rows)(rows, filter, negative_slope, out);
+void convolve(const Rows& rows, const Packed& filter, float negative_slope, float* out, Columns columns) {
+  HWY_DYNAMIC_DISPATCH(convolve_rows)(rows, filter, negative_slope, out, columns);
 }
 
 void nearest_codes(const float* vectors, int64_t count, const Packed& codebook, int32_t* ids) {

@@ -7,6 +7,14 @@
 namespace kinetok {
 namespace {
 
+/// The columns of one task. A strip of a large filter stays in the second-level cache, and strips let threads share the
+/// few rows of a short clip.
+int64_t strip_width(const kernels::Packed& filter, int64_t rows) {
+  constexpr int64_t kLargeFilter = 1 << 17;
+  constexpr int64_t kLeastRows = 12;
+  return filter.depth * filter.columns >= kLargeFilter && rows >= kLeastRows ? 4 * kernels::kPanel : filter.columns;
+}
+
 void repeat_frames(const Repeat& repeat, FrameQueue& in, FrameQueue& out) {
   for (int64_t t = 0; t < in.frames() * repeat.upsample; ++t)
     std::copy_n(in.data() + t / repeat.upsample * in.width(), in.width(), out.append(1));
@@ -90,10 +98,15 @@ void Pipeline::convolve(const Convolution& conv, size_t index, ThreadPool& pool,
   const int64_t rows = conv.rows_from(queue.frames());
   float* out = stages_[index + 1].queue.append(rows * conv.upsample);
   const int64_t row_step = conv.stride * queue.width();
-  pool.run(rows, kRowsPerTask, [&](int64_t begin, int64_t end) {
-    kernels::convolve(
-        {queue.data() + begin * row_step, end - begin, row_step, conv.taps, conv.dilation * queue.width()}, filter,
-        static_cast<float>(conv.negative_slope), out + begin * filter.columns);
+  const int64_t strip = strip_width(filter, rows);
+  const int64_t strips = (filter.columns + strip - 1) / strip;
+  pool.run((rows + kRowsPerTask - 1) / kRowsPerTask * strips, 1, [&](int64_t task, int64_t /*end*/) {
+    const int64_t row = task / strips * kRowsPerTask;
+    const int64_t column = task % strips * strip;
+    kernels::convolve({queue.data() + row * row_step, std::min(kRowsPerTask, rows - row), row_step, conv.taps,
+                       conv.dilation * queue.width()},
+                      filter, static_cast<float>(conv.negative_slope), out + row * filter.columns,
+                      {column, column + strip});
   });
   std::fill_n(out, std::min(rows, stage.muted) * filter.columns, 0.0F);
   stage.muted -= std::min(rows, stage.muted);

@@ -30,6 +30,10 @@ TEST_P(Kernels, ConvolutionEqualsItsPlainTwinBitForBit) {
       convolve(view, filter, 0.2F, fast.data());
       convolve_plain(view, filter, 0.2F, plain.data());
       EXPECT_EQ(fast, plain) << rows << " rows, " << outputs << " outputs";
+      Array<float> in_strips({rows + 1, outputs});
+      for (int64_t first = 0; first < outputs; first += 3 * kPanel)
+        convolve(view, filter, 0.2F, in_strips.data(), {first, first + 3 * kPanel});
+      EXPECT_EQ(in_strips, plain) << rows << " rows, " << outputs << " outputs";
     }
   }
 }

@@ -47,6 +47,16 @@ TEST_P(Streams, ResultsAreTheSameForAnyChunkSizeThreadCountAndInstructionSet) {
   kernels::use_instruction_set(kernels::instruction_sets().front());
 }
 
+TEST(Stream, ThreadsShareTheFewRowsOfAWideLayer) {
+  const Model model = Network::build(random_model(array_representation({{12000}})));
+  const Array<float> frames = random_array({49, 12000}, 9);
+  const auto engine = make_cpu_engine(model);
+  const auto frame_by_frame = make_cpu_engine(model, /*chunk=*/1);
+  const Tokens tokens = frame_by_frame->encode({&frames}, {}).front();
+  EXPECT_EQ(engine->encode({&frames}, {.threads = 3}).front(), tokens);
+  EXPECT_EQ(engine->decode({&tokens}, {.threads = 3}).front(), frame_by_frame->decode({&tokens}, {}).front());
+}
+
 TEST_P(Streams, EveryLengthGivesWholeSteps) {
   for (int64_t length = 0; length < 6; ++length) {
     const Tokens tokens = encode(frames.slice(0, length));

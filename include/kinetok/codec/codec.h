@@ -42,6 +42,8 @@ struct EncodeOptions {
   std::filesystem::path joint_map;
   /// The clip to read from a glTF or FBX file. Needed only where it has several.
   std::string animation;
+  /// Threads that share one clip, if it is long or the network wide. 0 means one for each CPU.
+  int threads = 1;
 };
 
 struct DecodeOptions {
