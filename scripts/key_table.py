@@ -7,9 +7,11 @@ usage: key_table.py KINETOK
 import re
 import subprocess
 import sys
+from itertools import chain
 from pathlib import Path
 
-PRESETS = ("motion", "motion_lm")
+USUAL_PRESETS = ("motion", "motion_lm")
+OWN_PRESETS = {"Actions": ("actions",), "Lifting": ("lift",), "Masks": ("mask",)}
 OPENING = """# Config keys
 
 Each key goes in a config file, or on the command line as `--KEY VALUE`. [Training](training.md#configs) says how they
@@ -33,15 +35,18 @@ def split(line: str) -> tuple[str, str, str]:
 
 def main() -> None:
     page = OPENING
-    for lines in zip(*(listed(sys.argv[1], preset) for preset in PRESETS), strict=True):
-        if lines[0].startswith(" "):
-            name, meaning, _ = split(lines[0])
-            cells = [f"`{name}`", meaning.replace("*", r"\*"), *(split(line)[2] for line in lines)]
+    listings = {name: listed(sys.argv[1], name) for name in chain(USUAL_PRESETS, *OWN_PRESETS.values())}
+    presets: tuple[str, ...] = USUAL_PRESETS
+    for index, line in enumerate(listings[USUAL_PRESETS[0]]):
+        if line.startswith(" "):
+            name, meaning, _ = split(line)
+            cells = [f"`{name}`", meaning.replace("*", r"\*"), *(split(listings[own][index])[2] for own in presets)]
+            page += f"| {' | '.join(cells)} |\n"
         else:
-            page += f"\n## {lines[0].removesuffix(':')}\n\n"
-            page += f"| key | meaning | {' | '.join(f'`{preset}`' for preset in PRESETS)} |\n"
-            cells = ["---"] * (2 + len(PRESETS))
-        page += f"| {' | '.join(cells)} |\n"
+            topic = line.removesuffix(":")
+            presets = OWN_PRESETS.get(topic, USUAL_PRESETS)
+            page += f"\n## {topic}\n\n| key | meaning | {' | '.join(f'`{preset}`' for preset in presets)} |\n"
+            page += "|---" * (2 + len(presets)) + "|\n"
     (Path(__file__).parents[1] / "docs/config.md").write_text(page)
 
 

@@ -10,15 +10,21 @@ TEST(Manual, ListsEveryConfigKeyAsTheHelpDoes) {
   std::string page = read_text(fixture("../docs/config.md"));
   std::erase(page, '\\');
   const std::regex key(R"(  (\w+) +(.*?)(?: \["?(.*?)(?:\.0)?"?\])?)");
-  std::istringstream lines(configured().help("motion"));
+  const std::map<std::string, std::string> own_presets{
+      {"Actions:", "actions"}, {"Lifting:", "lift"}, {"Masks:", "mask"}};
   size_t keys = 0;
-  for (std::string line; std::getline(lines, line);) {
-    std::smatch found;
-    if (!std::regex_match(line, found, key)) continue;
-    const std::string value = found[3].matched ? concat("`", found.str(3), "`") : "";
-    const std::string row = concat("| `", found.str(1), "` | ", found.str(2), " | ", value, " |");
-    EXPECT_NE(page.find(row), std::string::npos) << "run scripts/key_table.py: the page lacks " << row;
-    ++keys;
+  for (const char* preset : {"motion", "actions", "lift", "mask"}) {
+    std::istringstream lines(configured().help(preset));
+    std::string shown;  // the preset whose values the page has for this topic
+    for (std::string line; std::getline(lines, line);) {
+      if (!line.starts_with(' ')) shown = own_presets.contains(line) ? own_presets.at(line) : "motion";
+      std::smatch found;
+      if (shown != preset || !std::regex_match(line, found, key)) continue;
+      const std::string value = found[3].matched ? concat("`", found.str(3), "`") : "";
+      const std::string row = concat("| `", found.str(1), "` | ", found.str(2), " | ", value, " |");
+      EXPECT_NE(page.find(row), std::string::npos) << "run scripts/key_table.py: the page lacks " << row;
+      ++keys;
+    }
   }
   EXPECT_EQ(keys, configured().values().size());
 }
