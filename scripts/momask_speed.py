@@ -22,11 +22,12 @@ import torch
 FEATURES, FRAMES = 263, 196
 
 
-def their_model() -> Any:
+def their_model() -> torch.nn.Module:
     sys.path.insert(0, sys.argv[1])
     options = SimpleNamespace(num_quantizers=6, shared_codebook=False, quantize_dropout_prob=0, mu=0.99)
+    network = import_module("models.vq.model").RVQVAE
     with mock.patch.object(torch.Tensor, "cuda", lambda tensor: tensor):
-        model = import_module("models.vq.model").RVQVAE(options, FEATURES, 512, 512, 512, 2, 2, 512, 3, 3, "relu", None)
+        model: torch.nn.Module = network(options, FEATURES, 512, 512, 512, 2, 2, 512, 3, 3, "relu", None)
     model(torch.randn(16, 64, FEATURES))  # places the codes
     return model.eval()
 
@@ -39,7 +40,7 @@ def milliseconds(work: Callable[[], object]) -> float:
 
 
 def main() -> None:
-    model = their_model()
+    model: Any = their_model()
     with tempfile.TemporaryDirectory() as folder:
         torch.save({"vq_model": model.state_dict()}, Path(folder, "model.tar"))
         codec = kinetok.load(Path(folder, "model.tar"))
