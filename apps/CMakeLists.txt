@@ -22,3 +22,7 @@ if(KINETOK_TORCH)
   kinetok_configure(kinetok-torch)
   target_link_libraries(kinetok-torch PRIVATE kinetok_commands kinetok_bench kinetok_tasks CLI11::CLI11)
 endif()
+
+if(MINGW)
+  target_link_options(kinetok PRIVATE -municode)
+endif()

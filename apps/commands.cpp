@@ -11,6 +11,7 @@
 #include "base/fail.h"
 #include "base/platform.h"
 #include "corpus/warning_log.h"
+#include "files/model_paths.h"
 #include "kernels/instruction_set.h"
 #include "program.h"
 #include "scene_commands.h"
@@ -137,8 +138,10 @@ void report_jobs(std::span<const Job> jobs, bool skip_bad) {
 
 int run_program(int argc, char** argv, const Program& program) {
   // Each step and each clip frees what the next one allocates. Handing that back to the system costs page faults.
-  platform::keep_freed_memory();
+  platform::tune_allocator();
+#ifdef SIGXFSZ
   std::signal(SIGXFSZ, SIG_IGN);  // a file size limit is then a failed write, like a full disk
+#endif
   const auto report = [](std::string_view message, int status) {
     // A program that runs this one, as Python's `train` does, can ask for errors apart from the log.
     if (const char* file = std::getenv("KINETOK_ERROR_FILE")) {
@@ -165,6 +168,15 @@ int run_program(int argc, char** argv, const Program& program) {
     return report(message.substr(0, message.find('\n')), 1);
   }
 }
+
+CLI::Option* add_model_flag(CLI::App& command, std::string& model, const std::string& description) {
+  // An empty name is usually a shell variable that was never set.
+  return command.add_option("-m,--model", model, description)->check([](const std::string& name) {
+    return name.empty() ? "expected a model, found an empty name" : "";
+  });
+}
+
+fs::path model_or_default(const std::string& model) { return model.empty() ? shipped_model() : fs::path(model); }
 
 void add_only_flag(CLI::App& command, std::string& formats) {
   command.add_option("--only", formats, "Take only these formats from folders, as bvh,glb (default: all)");

@@ -10,6 +10,10 @@
 #include "jobs/plan.h"
 #include "train/task_commands.h"
 
+namespace CLI {  // NOLINT(readability-identifier-naming)
+class Option;
+}  // namespace CLI
+
 namespace kinetok {
 
 /// What differs between the two programs. `kinetok` hands its whole command line to `kinetok-torch` wherever that one
@@ -43,6 +47,10 @@ void add_sample_commands(CLI::App& app);
 
 /// Adds `export`, `encode`, `decode`, `eval` and `inspect`.
 void add_model_commands(CLI::App& app, const Program& program, const std::map<std::string, TaskCommands>& tasks);
+
+/// Adds `-m`. `model` stays empty only if the flag is not given, and `model_or_default` is then the shipped model.
+CLI::Option* add_model_flag(CLI::App& command, std::string& model, const std::string& description);
+fs::path model_or_default(const std::string& model);
 
 /// Adds `--only`, which chooses among the formats of a folder.
 void add_only_flag(CLI::App& command, std::string& formats);

@@ -1,5 +1,5 @@
 #include "clip_io/clip_formats.h"
-#include "graph/shipped_files.h"
+#include "files/model_paths.h"
 #include "jobs/export_model.h"
 #include "motion/skeleton/synthetic.h"
 #include "report/evaluate.h"

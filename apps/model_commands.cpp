@@ -4,7 +4,7 @@
 #include "base/hash.h"
 #include "codec/open.h"
 #include "commands.h"
-#include "graph/shipped_files.h"
+#include "files/model_paths.h"
 #include "jobs/decode_files.h"
 #include "jobs/encode_files.h"
 #include "jobs/export_model.h"
@@ -201,8 +201,8 @@ CLI::App* add_command_with_model(CLI::App& app, const char* name, const char* de
                                  const std::shared_ptr<Arguments>& arguments, const Program& program,
                                  const std::function<void(const Arguments&, Session&)>& run) {
   CLI::App* command = app.add_subcommand(name, description);
-  command->add_option("-m,--model", arguments->model,
-                      "humanoid (the default), humanoid_hands, a model file, a checkpoint or a run folder");
+  add_model_flag(*command, arguments->model,
+                 "humanoid (the default), humanoid_hands, a model file, a checkpoint or a run folder");
   command->add_option("inputs", arguments->inputs, inputs)->required();
   add_open_flags(*command, *arguments);
   command->add_option("--threads", arguments->threads, "Threads (default: one for each CPU)")
@@ -210,7 +210,7 @@ CLI::App* add_command_with_model(CLI::App& app, const char* name, const char* de
   command->add_option("--device", arguments->device, "Where the network runs")->check(CLI::IsMember({"cpu", "cuda"}));
   command->add_flag("--skip_bad,--skip-bad", arguments->skip_bad, "Succeed even if some files cannot be used");
   command->callback([arguments, &program, run] {
-    if (arguments->model.empty()) arguments->model = shipped_model();
+    arguments->model = model_or_default(arguments->model).string();
     Session session(*arguments, program);
     run(*arguments, session);
   });
@@ -322,7 +322,7 @@ void add_model_commands(CLI::App& app, const Program& program, const std::map<st
   command->callback([arguments, &program, &tasks, command] {
     if (command->count("--report") > 0) check_report_name(arguments->report);
     if (!arguments->report.empty()) check_pages(arguments->report, OutputGuard(arguments->force));
-    if (arguments->model.empty()) arguments->model = shipped_model();
+    arguments->model = model_or_default(arguments->model).string();
     if (hand_to_task(*arguments, tasks, &TaskCommands::eval)) return;
     Session session(*arguments, program);
     eval(*arguments, session);

@@ -2,7 +2,6 @@
 #include <iostream>
 
 #include "commands.h"
-#include "graph/shipped_files.h"
 #include "report/page.h"
 #include "report/score.h"
 #include "report/view.h"
@@ -64,7 +63,7 @@ CLI::App* add_sample_command(CLI::App& app, const char* name, const char* descri
   CLI::App* command = app.add_subcommand(name, description);
   SampleOptions& samples = arguments->samples;
   CLI::Option* model =
-      command->add_option("-m,--model", arguments->model, "The model that decodes any tokens (default: humanoid)");
+      add_model_flag(*command, arguments->model, "The model that decodes any tokens (default: humanoid)");
   command->add_option("--stats", arguments->stats, "The statistics of a model that has none")->needs(model);
   command->add_flag("--flat", samples.decode.flat, "Tokens lie step after step along the last axis");
   command->add_option("--levels", samples.decode.levels, "With --flat, the tokens in a step; else how many to decode")
@@ -78,7 +77,7 @@ CLI::App* add_sample_command(CLI::App& app, const char* name, const char* descri
   add_only_flag(*command, samples.only);
   command->add_flag("--skip_bad,--skip-bad", arguments->skip_bad, "Succeed even if some files cannot be used");
   command->callback([arguments, run] {
-    const Tokenizer tokenizer = Tokenizer::open(arguments->model.empty() ? shipped_model() : fs::path(arguments->model),
+    const Tokenizer tokenizer = Tokenizer::open(model_or_default(arguments->model),
                                                 {.stats = arguments->stats, .foot_lock = arguments->foot_lock});
     SampleReader reader(tokenizer, arguments->samples);
     run(*arguments, reader);

@@ -1,7 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "base/bytes.h"
-#include "base/output_guard.h"
+#include "files/output_guard.h"
 #include "scene/splat_file.h"
 #include "scene_commands.h"
 

@@ -2,8 +2,8 @@
 
 #include <ostream>
 
-#include "base/file.h"
 #include "base/json.h"
+#include "files/file.h"
 
 /// The commands that are built on training. `flags` are config keys. Nothing here needs LibTorch's headers.
 namespace kinetok {

@@ -1,11 +1,11 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "base/platform.h"
 #include "commands.h"
 #include "dist/launcher.h"
 #include "dist/placement.h"
 #include "dist/time_limit.h"
+#include "files/system.h"
 #include "nn/engine.h"
 #include "program.h"
 #include "report/table.h"
@@ -35,7 +35,7 @@ void run_train(const Arguments& arguments, const Json& flags) {
       fail_usage("--nproc starts ranks, but torchrun or srun has already started them; leave it out");
     }
     // The ranks have printed their own errors.
-    if (const int status = dist::launch_ranks(platform::own_program(), arguments.all, arguments.ranks); status != 0)
+    if (const int status = dist::launch_ranks(system::own_program(), arguments.all, arguments.ranks); status != 0)
       std::exit(status);
     return;
   }

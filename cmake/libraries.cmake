@@ -1,5 +1,6 @@
-# The two libraries that other projects link. They are shared, so that their own dependencies stay behind them.
-include(${CMAKE_CURRENT_LIST_DIR}/exports.cmake)
+# The libraries that other projects link. They are shared, so that their own dependencies stay behind them, and they
+# export what the public headers mark with KINETOK_EXPORT.
+include(GenerateExportHeader)
 
 # kinetok_library(<name> <file name> <module>...) makes kinetok::<name> from all the objects of these modules.
 function(kinetok_library name file)
@@ -9,28 +10,34 @@ function(kinetok_library name file)
   add_library(kinetok::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${file} EXPORT_NAME ${name} LINKER_LANGUAGE CXX LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+    ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib DEFINE_SYMBOL KINETOK_BUILDING
     VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
   target_compile_features(${target} INTERFACE cxx_std_20)
-  target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  if(NOT KINETOK_SANITIZE)
-    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  target_include_directories(${target} INTERFACE "$<BUILD_INTERFACE:${kinetok_include_folders}>")
+  if(LINUX)
+    target_link_options(${target} PRIVATE LINKER:--exclude-libs,ALL $<$<NOT:$<BOOL:${KINETOK_SANITIZE}>>:LINKER:--no-undefined>)
+    # A linker with a sysroot, such as conda's, cannot follow the library's search path to its dependencies.
+    target_link_options(${target} INTERFACE LINKER:--allow-shlib-undefined)
   endif()
+  set_property(GLOBAL APPEND PROPERTY kinetok_libraries ${target})
 endfunction()
 
-kinetok_library(runtime kinetok ${kinetok_runtime_modules})
-kinetok_export_headers(kinetok_lib_runtime base codec runtime)
-target_link_libraries(kinetok_lib_runtime PRIVATE
-  hwy::hwy libzip::zip PNG::PNG meshoptimizer::meshoptimizer kinetok_ufbx Threads::Threads ${CMAKE_DL_LIBS})
-# A linker with a sysroot, such as conda's, cannot follow the library's search path to those.
-target_link_options(kinetok_lib_runtime INTERFACE LINKER:--allow-shlib-undefined)
-set(kinetok_libraries kinetok_lib_runtime)
+function(kinetok_add_core_library)
+  kinetok_library(core kinetok_core ${kinetok_core_modules})
+  target_link_libraries(kinetok_lib_core PRIVATE hwy::hwy Threads::Threads)
+  generate_export_header(kinetok_lib_core BASE_NAME kinetok EXPORT_FILE_NAME ${PROJECT_BINARY_DIR}/include/kinetok/export.h)
+endfunction()
 
-if(KINETOK_TORCH)
+function(kinetok_add_runtime_library)
+  kinetok_library(runtime kinetok ${kinetok_core_modules} ${kinetok_file_modules})
+  target_link_libraries(kinetok_lib_runtime PRIVATE
+    hwy::hwy libzip::zip meshoptimizer::meshoptimizer tinyxml2::tinyxml2 kinetok_ufbx Threads::Threads ${CMAKE_DL_LIBS})
+endfunction()
+
+function(kinetok_add_nn_library)
   kinetok_library(nn kinetok_nn dist nn scene_files scene mask_files mask_model data)
-  # It has its own copy of the private code that it calls. With `base`, both libraries throw the same error types.
-  kinetok_export_headers(kinetok_lib_nn base data dist masks nn scene)
+  # It has its own copy of the private code that it calls.
   target_link_libraries(kinetok_lib_nn
     PUBLIC kinetok_lib_runtime torch
-    PRIVATE kinetok_corpus kinetok_runtime $<TARGET_NAME_IF_EXISTS:kinetok_cuda_kernels> Threads::Threads)
-  list(APPEND kinetok_libraries kinetok_lib_nn)
-endif()
+    PRIVATE kinetok_corpus kinetok_png kinetok_runtime $<TARGET_NAME_IF_EXISTS:kinetok_cuda_kernels> Threads::Threads)
+endfunction()

@@ -1,9 +1,12 @@
+set(kinetok_include_folders ${PROJECT_SOURCE_DIR}/include ${PROJECT_BINARY_DIR}/include)
+
 # Settings that every target of ours shares.
 function(kinetok_configure target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/src)
+  target_compile_definitions(${target} PRIVATE KINETOK_BUILDING)
   # Contraction would let the compiler choose where to fuse, and tokens would differ between builds.
   target_compile_options(${target} PRIVATE
-    -ffp-contract=off -fno-math-errno -fno-semantic-interposition
+    -ffp-contract=off -fno-math-errno $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>
     -Wall -Wextra -Wshadow -Wno-missing-field-initializers $<$<BOOL:${KINETOK_WERROR}>:-Werror>)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
     # GCC 12 warns inside its own std::string when a literal is added to one.
@@ -40,7 +43,7 @@ function(kinetok_module name)
     set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 32)
   endif()
   target_compile_features(${target} PUBLIC cxx_std_20)
-  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+  target_include_directories(${target} PUBLIC ${kinetok_include_folders})
   target_link_libraries(${target} PRIVATE ${ARG_LIBRARIES})
   foreach(used ${ARG_USES})
     get_target_property(used_needs_torch kinetok_${used} KINETOK_NEEDS_TORCH)

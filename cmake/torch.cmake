@@ -1,4 +1,11 @@
 # Makes the target `torch`, and `torch_cuda` too if CUDA is in use. Point CMAKE_PREFIX_PATH at LibTorch.
+if(SKBUILD)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter)
+  execute_process(
+    COMMAND ${Python_EXECUTABLE} -c "import os, torch.utils; print(os.path.realpath(torch.utils.cmake_prefix_path), end='')"
+    OUTPUT_VARIABLE torch_packages COMMAND_ERROR_IS_FATAL ANY)
+  set(KINETOK_TORCH_DIR ${torch_packages}/../.. CACHE PATH "LibTorch's folder" FORCE)
+endif()
 find_path(KINETOK_TORCH_DIR share/cmake/Torch/TorchConfig.cmake
   HINTS ${Torch_DIR}/../../.. ${CMAKE_PREFIX_PATH} ENV CMAKE_PREFIX_PATH PATH_SUFFIXES . ../..)
 if(NOT KINETOK_TORCH_DIR)

@@ -4,7 +4,7 @@
 
 #include <mutex>
 
-#include "graph/shipped_files.h"
+#include "files/model_paths.h"
 #include "kinetok/codec/pose_stream.h"
 #include "kinetok/runtime/stream.h"
 

@@ -21,7 +21,12 @@ class Windows(torch.utils.data.Dataset[dict[str, list[int]]]):
     """For each captioned clip: its caption, and then a random window of its motion."""
 
     def __init__(
-        self, tokens: Path, codec: kinetok.Codec, vocabulary: kinetok.Vocabulary, tokenizer: Any, frames: int  # noqa: ANN401
+        self,
+        tokens: Path,
+        codec: kinetok.Codec,
+        vocabulary: kinetok.Vocabulary,
+        tokenizer: Any,
+        frames: int,  # noqa: ANN401
     ) -> None:
         dataset = TokenDataset(tokens)
         clips = (dataset[index] for index in range(len(dataset)))

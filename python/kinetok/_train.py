@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
 import sys
+import sysconfig
 import tempfile
 from collections.abc import Iterable, Mapping
-from importlib.metadata import files
 from pathlib import Path
 
 import numpy as np
@@ -26,12 +27,14 @@ _HUMANML_FRAMES = ((263,), (251,), (272,))
 
 
 def _find_trainer() -> str:
-    own = [str(file.locate()) for file in files("kinetok") or [] if file.name == _PROGRAM]
-    if trainer := next(filter(os.path.exists, own), None) or shutil.which(_PROGRAM):
+    if trainer := shutil.which(_PROGRAM, path=sysconfig.get_path("scripts")) or shutil.which(_PROGRAM):
         return trainer
+    if sys.platform != "linux":
+        raise _core.Error("the trainer runs only on Linux. On Windows, install kinetok[train] in WSL")
+    pip = f"{shlex.quote(sys.executable)} -m pip install"
     raise _core.Error(
-        "this kinetok was installed without PyTorch, and cannot train. In its checkout, run\n"
-        "  pip install torch nanobind scikit-build-core && pip install --no-build-isolation ."
+        f"training needs the trainer and PyTorch. Install them with\n  {pip} 'kinetok[train]'\n"
+        f"or, in kinetok's checkout, with\n  {pip} ./trainer"
     )
 
 

@@ -225,7 +225,9 @@ class Vocabulary:
             stop = self.pad if self._delays[-1] > 0 else self.end
             if max_steps is not None and row >= max_steps:
                 return np.array([stop])
-            return np.append(np.arange(self.offset, self.ranges[0].stop), [stop] if row >= min_steps else []).astype(np.int64)
+            return np.append(np.arange(self.offset, self.ranges[0].stop), [stop] if row >= min_steps else []).astype(
+                np.int64
+            )
         if level == 0 and row >= steps + self._delays[-1]:
             return np.array([self.end])
         has_token = 0 <= row - self._delays[level] < steps

@@ -34,8 +34,8 @@ conda_environment() {
   echo "$*" >"$folder/.kinetok-packages"
 }
 
-small_libraries=(nlohmann_json cli11 spdlog indicators libhwy xxhash utfcpp zlib libzip libpng eigen meshoptimizer gtest
-  rapidcheck benchmark)
+small_libraries=(nlohmann_json cli11 spdlog indicators libhwy xxhash utfcpp zlib libzip libpng eigen meshoptimizer
+  fast_float tinyxml2 gtest rapidcheck benchmark)
 
 # Prints the newest CUDA that the driver and the oldest GPU can run. With no GPU in sight, as on a login node, any will do.
 fitting_cuda() {

@@ -1,1 +1,1 @@
-kinetok_module(api USES codec jobs)
+kinetok_module(api USES live codec jobs)

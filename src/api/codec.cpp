@@ -3,6 +3,8 @@
 #include "base/fail.h"
 #include "clip_io/array_file.h"
 #include "codec/decode.h"
+#include "foreign_models/own_entries.h"
+#include "graph/model_file.h"
 #include "jobs/decode_files.h"
 #include "jobs/encode_files.h"
 
@@ -10,6 +12,12 @@ namespace kinetok {
 
 Codec Codec::open(const fs::path& source, const OpenOptions& options) {
   return Codec(std::make_shared<const Tokenizer>(Tokenizer::open(source, options)));
+}
+
+Codec Codec::from_bytes(std::string_view bytes, const OpenOptions& options) {
+  ModelFile file = exported(parse_model_file(bytes), options.weights);
+  if (!options.stats.empty()) apply_statistics(options.stats, file);
+  return Codec(std::make_shared<const Tokenizer>(Tokenizer::with_options(file, options)));
 }
 
 const Model& Codec::model() const { return tokenizer_->model; }

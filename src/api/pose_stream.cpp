@@ -4,27 +4,20 @@
 #include <limits>
 
 #include "base/fail.h"
-#include "base/limits.h"
 #include "codec/tokenizer.h"
 #include "conversion/bind_clip.h"
 #include "conversion/retarget_figure.h"
-#include "kinetok/runtime/stream.h"
-#include "motion/features/foot_lock.h"
-#include "motion/features/pose_pipeline.h"
+#include "live/pose_coders.h"
 
 namespace kinetok {
 
 /// The rig and the rate of the poses in a stream.
 struct StreamRig {
   StreamRig(const Codec& codec, const PoseStreamOptions& options)
-      : tokenizer(Tokenizer::impl(codec)),
-        fps(options.fps == 0 ? tokenizer->pose_layout().fps : snapped_fps(1 / options.fps)) {
+      : tokenizer(Tokenizer::impl(codec)), fps(stream_fps(options.fps, tokenizer->pose_layout())) {
     other_rig = read_other_rig(options.skeleton);
     std::tie(body, difference) = tokenizer->read_body(other_rig ? fs::path() : options.skeleton);
     layout = tokenizer->pose_layout().with_difference(difference);
-    if (std::isnan(fps) || fps < limits::kMinFps || fps > limits::kMaxFps) {
-      fail_usage("expected ", limits::kMinFps, " to ", limits::kMaxFps, " poses a second, found ", options.fps);
-    }
   }
 
   /// Empty unless the file has another humanoid rig than the model's.
@@ -55,10 +48,8 @@ struct StreamRig {
 struct PoseEncoder::State : StreamRig {
   State(const Codec& codec, const PoseStreamOptions& options)
       : StreamRig(codec, options),
-        pipeline(other_rig ? ChannelsToFeatures(layout, *other_rig, fps)
-                           : ChannelsToFeatures(layout, body.skeleton, fps)),
-        encoder(codec.model(), {options.levels}),
-        features(layout.features()),
+        coder(codec.model(), options.levels,
+              other_rig ? ChannelsToFeatures(layout, *other_rig, fps) : ChannelsToFeatures(layout, body.skeleton, fps)),
         width(channel_count(other_rig ? other_rig->skeleton : body.skeleton)) {
     skeleton = other_rig ? other_rig->skeleton : body.skeleton;
   }
@@ -77,17 +68,8 @@ struct PoseEncoder::State : StreamRig {
     }
   }
 
-  void keep(std::span<const int32_t> steps) { tokens.insert(tokens.end(), steps.begin(), steps.end()); }
-
-  void drain() {
-    while (pipeline.pop(features)) keep(encoder.push(features));
-  }
-
-  ChannelsToFeatures pipeline;
-  Encoder encoder;
-  std::vector<float> features;
+  PosesToTokens coder;
   size_t width;
-  std::vector<int32_t> tokens;
 };
 
 PoseEncoder::PoseEncoder(const Codec& codec, const PoseStreamOptions& options)
@@ -97,70 +79,35 @@ PoseEncoder& PoseEncoder::operator=(PoseEncoder&& other) noexcept = default;
 PoseEncoder::~PoseEncoder() = default;
 
 std::vector<std::string> PoseEncoder::channels() const { return state_->channels(); }
-int64_t PoseEncoder::levels() const { return state_->encoder.levels(); }
+int64_t PoseEncoder::levels() const { return state_->coder.levels(); }
 
 std::span<const int32_t> PoseEncoder::push(std::span<const float> poses) {
-  State& state = *state_;
-  state.check(poses);
-  state.tokens.clear();
-  for (; !poses.empty(); poses = poses.subspan(state.width)) {
-    state.pipeline.push(poses.first(state.width));
-    state.drain();
-  }
-  return state.tokens;
+  state_->check(poses);
+  const size_t width = state_->width;
+  return state_->coder.push(poses.size() / width, [&](ChannelsToFeatures& pipeline, size_t index) {
+    pipeline.push(poses.subspan(index * width, width));
+  });
 }
 
-std::span<const int32_t> PoseEncoder::flush() {
-  State& state = *state_;
-  state.tokens.clear();
-  state.pipeline.finish();
-  state.drain();
-  state.keep(state.encoder.flush());
-  reset();
-  return state.tokens;
-}
+std::span<const int32_t> PoseEncoder::flush() { return state_->coder.flush(); }
 
-void PoseEncoder::reset() {
-  state_->pipeline.reset();
-  state_->encoder.reset();
-}
+void PoseEncoder::reset() { state_->coder.reset(); }
 
 struct PoseDecoder::State : StreamRig {
   State(const Codec& codec, const PoseStreamOptions& options)
       : StreamRig(codec, options),
-        decoder(codec.model(), {options.levels}),
-        pipeline(other_rig ? FeaturesToChannels(layout, *other_rig, fps) : FeaturesToChannels(layout, body, fps)),
-        features(layout.features()) {
+        coder(codec.model(), options.levels,
+              other_rig ? FeaturesToChannels(layout, *other_rig, fps) : FeaturesToChannels(layout, body, fps)) {
     skeleton = other_rig ? other_rig->decoded_skeleton() : body.skeleton;
-    if (tokenizer->locks_feet) {
-      const int64_t columns = options.levels > 0 ? options.levels : std::ssize(codec.model().info().codes);
-      lock.emplace(tokenizer->pose_layout(), body, difference, tokenizer->usual_frame(), tokenizer->root_source(false),
-                   tokenizer->bits_per_second(columns));
-    }
+    if (tokenizer->locks_feet) coder.lock_feet(tokenizer->pose_layout(), body, difference);
   }
 
-  void drain() {
+  void drain(FeaturesToChannels& pipeline) {
     for (auto frame = pipeline.pop(); !frame.empty(); frame = pipeline.pop())
       poses.insert(poses.end(), frame.begin(), frame.end());
   }
 
-  void take(std::span<const float> frames) {
-    for (; !frames.empty(); frames = frames.subspan(layout.features())) {
-      const RootStep step = root_step(frames);
-      root = root ? advance(*root, step) : RootPlace{.height = step.height};
-      std::ranges::copy(frames.first(features.size()), features.begin());
-      RootPlace place = *root;
-      if (lock) lock->apply(features, place);
-      pipeline.push(features, place);
-      drain();
-    }
-  }
-
-  Decoder decoder;
-  FeaturesToChannels pipeline;
-  std::optional<RootPlace> root;
-  std::optional<FootLock> lock;
-  std::vector<float> features;
+  TokensToPoses coder;
   std::vector<float> poses;
 };
 
@@ -171,30 +118,20 @@ PoseDecoder& PoseDecoder::operator=(PoseDecoder&& other) noexcept = default;
 PoseDecoder::~PoseDecoder() = default;
 
 std::vector<std::string> PoseDecoder::channels() const { return state_->channels(); }
-int64_t PoseDecoder::levels() const { return state_->decoder.levels(); }
+int64_t PoseDecoder::levels() const { return state_->coder.levels(); }
 
 std::span<const float> PoseDecoder::push(std::span<const int32_t> tokens) {
-  const std::span<const float> frames = state_->decoder.push(tokens);
   state_->poses.clear();
-  state_->take(frames);
+  state_->coder.push(tokens, [&](FeaturesToChannels& pipeline) { state_->drain(pipeline); });
   return state_->poses;
 }
 
 std::span<const float> PoseDecoder::flush() {
-  State& state = *state_;
-  state.poses.clear();
-  state.take(state.decoder.flush());
-  state.pipeline.finish();
-  state.drain();
-  reset();
-  return state.poses;
+  state_->poses.clear();
+  state_->coder.flush([&](FeaturesToChannels& pipeline) { state_->drain(pipeline); });
+  return state_->poses;
 }
 
-void PoseDecoder::reset() {
-  state_->decoder.reset();
-  state_->pipeline.reset();
-  state_->root.reset();
-  if (std::optional<FootLock>& lock = state_->lock) lock->reset();
-}
+void PoseDecoder::reset() { state_->coder.reset(); }
 
 }  // namespace kinetok

@@ -1,2 +1,1 @@
-kinetok_module(base LIBRARIES Threads::Threads ${CMAKE_DL_LIBS})
-target_include_directories(kinetok_base SYSTEM PRIVATE ${KINETOK_XXHASH_DIR} ${KINETOK_UTFCPP_DIR})
+kinetok_module(base LIBRARIES Threads::Threads kinetok_fast_float kinetok_utfcpp kinetok_xxhash)

@@ -1,6 +1,6 @@
 #include "base/text.h"
 
-#include <fnmatch.h>
+#include <fast_float/fast_float.h>
 #include <utf8.h>
 
 #include <algorithm>
@@ -33,6 +33,27 @@ size_t edit_distance(std::string_view a, std::string_view b) {
     }
   }
   return row.back();
+}
+
+/// Removes a letter, an escaped letter, a `?` or a set in brackets from `pattern`. Returns whether `letter` matches it.
+bool take_matching_element(std::string_view& pattern, char letter) {
+  const bool negated = pattern.starts_with("[!") || pattern.starts_with("[^");
+  const size_t first = negated ? 2 : 1;
+  if (const size_t end = pattern.starts_with('[') ? pattern.find(']', first + 1) : std::string_view::npos;
+      end != std::string_view::npos) {
+    bool found = false;
+    for (size_t i = first; i < end; ++i) {
+      const char least = pattern[i];
+      if (i + 2 < end && pattern[i + 1] == '-') i += 2;
+      found |= letter >= least && letter <= pattern[i];
+    }
+    pattern.remove_prefix(end + 1);
+    return found != negated;
+  }
+  const size_t length = pattern.starts_with('\\') && pattern.size() > 1 ? 2 : 1;
+  const bool matches = pattern.starts_with('?') || pattern[length - 1] == letter;
+  pattern.remove_prefix(length);
+  return matches;
 }
 
 std::string format_number(double value, std::chars_format format, int precision) {
@@ -90,12 +111,16 @@ std::string_view without_bom(std::string_view text) { return text.starts_with("\
 
 bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
+const char* read_number(const char* text, const char* end, double& value) {
+  const auto [next, error] = fast_float::from_chars(text != end && *text == '+' ? text + 1 : text, end, value);
+  return error == std::errc() ? next : nullptr;
+}
+
 std::optional<double> parse_number(std::string_view text) {
-  if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
+  const char* const end = std::to_address(text.end());
+  return !text.empty() && read_number(std::to_address(text.begin()), end, value) == end ? std::optional(value)
+                                                                                        : std::nullopt;
 }
 
 bool natural_less(std::string_view a, std::string_view b) {
@@ -117,7 +142,24 @@ bool natural_less(std::string_view a, std::string_view b) {
 }
 
 bool matches_pattern(std::string_view pattern, std::string_view name) {
-  return fnmatch(lower(pattern).c_str(), lower(name).c_str(), 0) == 0;
+  const std::string wanted = lower(pattern);
+  const std::string text = lower(name);
+  std::string_view rest = wanted;
+  std::optional<std::pair<std::string_view, size_t>> after_star;  // where to try again, with one more letter skipped
+  for (size_t at = 0; at < text.size();) {
+    if (rest.starts_with('*')) {
+      rest.remove_prefix(1);
+      after_star = {rest, at};
+    } else if (!rest.empty() && take_matching_element(rest, text[at])) {
+      ++at;
+    } else if (after_star) {
+      rest = after_star->first;
+      at = ++after_star->second;
+    } else {
+      return false;
+    }
+  }
+  return rest.find_first_not_of('*') == std::string_view::npos;
 }
 
 std::string nearest_word(std::string_view word, const std::vector<std::string>& candidates) {

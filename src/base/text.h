@@ -50,13 +50,15 @@ std::string_view trim(std::string_view text);
 std::string_view without_bom(std::string_view text);
 bool is_utf8(std::string_view text);
 
+/// Parses the decimal number that starts [text, end), in any locale. Returns where it ends, or null if there is none.
+const char* read_number(const char* text, const char* end, double& value);
 /// Parses all of `text` as a decimal number, in any locale. Empty if `text` is anything else.
 std::optional<double> parse_number(std::string_view text);
 
 /// Whether `a` sorts before `b` when digits compare as numbers: frame_2 comes before frame_10.
 bool natural_less(std::string_view a, std::string_view b);
 
-/// Whether `name` matches the glob `pattern` (`*`, `?`), ignoring letter case.
+/// Whether `name` matches the glob `pattern` (`*`, `?`, `[a-z]`), ignoring letter case.
 bool matches_pattern(std::string_view pattern, std::string_view name);
 
 /// The candidate with the smallest edit distance from `word`, ignoring letter case. Empty if there are no candidates.

@@ -1,1 +1,1 @@
-kinetok_module(bitstream USES base motion)
+kinetok_module(bitstream USES base files motion)

@@ -23,8 +23,12 @@ std::vector<To> converted_joints(const std::vector<From>& joints) {
 }  // namespace
 
 Clip read_bvh_clip(const fs::path& path, const ClipChoice& /*choice*/) {
+  return parse_bvh_clip(MappedFile(path).bytes());
+}
+
+Clip parse_bvh_clip(std::string_view text) {
   std::vector<std::string> faults;
-  Bvh bvh = parse_bvh(MappedFile(path).bytes(), faults);
+  Bvh bvh = parse_bvh(text, faults);
   Clip clip{std::move(bvh.frames), bvh.frame_time, converted_joints<Joint>(bvh.joints)};
   for (std::string& fault : faults) clip.warnings.push_back({Warning::Kind::kFileFault, std::move(fault)});
   return clip;

@@ -4,6 +4,7 @@
 
 namespace kinetok {
 
+Clip parse_bvh_clip(std::string_view text);
 Clip read_bvh_clip(const fs::path& path, const ClipChoice& choice);
 /// The clip has a skeleton.
 std::string bvh_clip_text(const Clip& clip);

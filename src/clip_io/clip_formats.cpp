@@ -85,6 +85,16 @@ Clip read_clip(const fs::path& path, const ClipChoice& choice) {
   return format->read(path, {choice.key, choice.usual_key, names.front()});
 }
 
+Clip parse_rest_pose(std::string_view bytes, std::string_view extension) {
+  const std::string kind = lower(extension);
+  if (kind == ".bvh") return parse_bvh_clip(bytes);
+  if (kind == ".fbx") return SceneClips(fbx_scene(bytes)).clip({.rest_pose = true});
+  if (kind != ".glb" && kind != ".gltf" && kind != ".vrm" && kind != ".vrma")
+    fail_usage("expected the extension .bvh, .glb, .gltf, .vrm, .vrma or .fbx, found ", quote(extension));
+  Gltf gltf(bytes, {});
+  return SceneClips(gltf_scene(gltf)).clip({.rest_pose = true});
+}
+
 void write_clip(const fs::path& path, const Clip& clip, const FileWriter& write) {
   const ClipFormat* format = find_format(extension_of(path));
   if (format == nullptr || format->write == nullptr)

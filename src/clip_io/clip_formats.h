@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/file.h"
 #include "clip_io/clip.h"
+#include "files/file.h"
 
 namespace kinetok {
 
@@ -43,6 +43,8 @@ bool is_mesh_extension(std::string_view extension);
 
 /// The extension chooses the format, and a folder is a mesh sequence.
 Clip read_clip(const fs::path& path, const ClipChoice& choice = {});
+/// The rig in the contents of a BVH, GLB, VRM or FBX file, as `read_clip` gives it with `rest_pose`.
+Clip parse_rest_pose(std::string_view bytes, std::string_view extension);
 void write_clip(const fs::path& path, const Clip& clip, const FileWriter& write = write_file);
 /// The path that `write_clip` creates: `path` itself, but for `walk.obj` or `walk.ply` the folder of frames `walk`.
 fs::path written_path(const fs::path& path);

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "codec/open.h"
-#include "graph/shipped_files.h"
+#include "files/model_paths.h"
 
 namespace kinetok {
 namespace {

@@ -1,5 +1,6 @@
 #include "codec/open.h"
 
+#include "files/model_paths.h"
 #include "foreign_models/audio2photoreal.h"
 #include "foreign_models/momask.h"
 #include "foreign_models/own_entries.h"
@@ -17,6 +18,7 @@ ModelFile open_pytorch(const fs::path& path) {
 }  // namespace
 
 fs::path find_model(const fs::path& folder) {
+  if (folder.empty()) return {};
   // audio2photoreal's net_best.pth is the checkpoint that uses the fewest codes, so its last one comes first.
   for (const char* name : {kBestCheckpoint, kLastCheckpoint, "net_last.pth", "net_best.pth", "net_best_fid.pth",
                            "model/net_best_fid.tar", "model/finest.tar", "model/latest.tar", "checkpoints/last.ckpt"}) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "files/file.h"
 #include "graph/model_file.h"
 #include "kinetok/codec/codec.h"
 

@@ -11,6 +11,7 @@
 #include "codec/open.h"
 #include "conversion/bind_clip.h"
 #include "features/skeleton_features.h"
+#include "files/model_paths.h"
 #include "foreign_models/momask.h"
 #include "motion/features/convention_check.h"
 #include "motion/features/foot_lock.h"
@@ -63,22 +64,25 @@ Tokenizer Tokenizer::from(const ModelFile& file, const Measure& measure) {
   return tokenizer;
 }
 
-Tokenizer Tokenizer::open(const fs::path& source, const OpenOptions& options) {
+Tokenizer Tokenizer::with_options(const ModelFile& file, const OpenOptions& options) {
   if (!std::isfinite(options.unit_mm) || options.unit_mm < 0)
     fail_usage("expected a positive unit_mm, found ", options.unit_mm);
-  ModelFile file = open_model_file(source, options);
   Measure measure;
   if (options.unit_mm > 0) measure.unit_mm = options.unit_mm;
-  Tokenizer tokenizer = in_file(source, [&] { return from(file, measure); });
-  if (options.foot_lock == true && !tokenizer.representation.has_skeleton()) {
-    fail_usage(source, ": --foot_lock needs a skeleton, and the model is for ",
-               tokenizer.representation.features->summary());
-  }
-  tokenizer.source = fs::absolute(source_file(source));
+  Tokenizer tokenizer = from(file, measure);
+  if (options.foot_lock == true && !tokenizer.representation.has_skeleton())
+    fail_usage("--foot_lock needs a skeleton, and the model is for ", tokenizer.representation.features->summary());
   tokenizer.options = options;
+  tokenizer.locks_feet = options.foot_lock.value_or(tokenizer.locks_feet);
+  return tokenizer;
+}
+
+Tokenizer Tokenizer::open(const fs::path& source, const OpenOptions& options) {
+  ModelFile file = open_model_file(source, options);
+  Tokenizer tokenizer = in_file(source, [&] { return with_options(file, options); });
+  tokenizer.source = fs::absolute(source_file(source));
   if (tokenizer.source.filename() == kBestCheckpoint || tokenizer.source.filename() == kLastCheckpoint)
     tokenizer.checkpoint_model = std::make_shared<const ModelFile>(std::move(file));
-  tokenizer.locks_feet = options.foot_lock.value_or(tokenizer.locks_feet);
   return tokenizer;
 }
 
@@ -93,9 +97,7 @@ bool Tokenizer::converts(const Clip& clip) const {
 std::shared_ptr<const BoundRig> Tokenizer::body_binding() const {
   const auto* layout = representation.layout_if<PoseLayout>();
   if (layout == nullptr) return nullptr;
-  std::call_once(lazy_binding->made, [&] {
-    lazy_binding->binding = layout->binding ? layout->binding : bind_model_body(*layout, usual_frame());
-  });
+  std::call_once(lazy_binding->made, [&] { lazy_binding->binding = bind_model_body(*layout, usual_frame()); });
   return lazy_binding->binding;
 }
 
@@ -215,11 +217,7 @@ void Tokenizer::check_statistics(std::vector<Warning>& warnings) const {
   warnings.push_back({Warning::Kind::kUnlikeModel, statistics_warning});
 }
 
-std::vector<float> Tokenizer::usual_frame() const {
-  std::vector<float> frame = Network::impl(model)->mean;
-  frame.resize(model.info().features);
-  return frame;
-}
+std::vector<float> Tokenizer::usual_frame() const { return Network::impl(model)->usual_frame(); }
 
 const PoseLayout& Tokenizer::pose_layout() const {
   const auto* found = representation.layout_if<PoseLayout>();
@@ -245,9 +243,7 @@ std::string Tokenizer::preprocessing() const {
 }
 
 double Tokenizer::bits_per_second(int64_t levels) const {
-  double bits = 0;
-  for (int64_t level = 0; level < levels; ++level) bits += std::log2(model.info().codes[level]);
-  return bits * steps_per_second();
+  return Network::impl(model)->bits_per_step(levels) * steps_per_second();
 }
 
 }  // namespace kinetok

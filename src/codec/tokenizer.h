@@ -47,6 +47,7 @@ struct Tokenizer {
   std::shared_ptr<LazyBinding> lazy_binding = std::make_shared<LazyBinding>();
 
   static Tokenizer from(const ModelFile& file, const Measure& measure = {});
+  static Tokenizer with_options(const ModelFile& file, const OpenOptions& options);
   static Tokenizer open(const fs::path& source, const OpenOptions& options = {});
   static const std::shared_ptr<const Tokenizer>& impl(const Codec& codec) { return codec.tokenizer_; }
 

@@ -7,6 +7,6 @@ foreach(file ${preset_files})
 endforeach()
 configure_file(presets.h.in generated/config/presets.h @ONLY)
 
-kinetok_module(config USES base)
+kinetok_module(config USES base files)
 target_include_directories(kinetok_config PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 kinetok_optimize_lightly(kinetok_config)

@@ -1,7 +1,7 @@
 #include "config/config.h"
 
-#include "base/file.h"
 #include "config/presets.h"
+#include "files/file.h"
 
 namespace kinetok {
 

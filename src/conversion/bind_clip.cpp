@@ -3,7 +3,6 @@
 #include "base/fail.h"
 #include "conversion/bind_figure.h"
 #include "features/axis_angle_features.h"
-#include "motion/features/pose_features.h"
 
 namespace kinetok {
 namespace {
@@ -58,18 +57,6 @@ void bind_clip(Clip& clip, std::shared_ptr<const BoundRig> model_binding, const 
   if (!figure.unit_mm && guess_unit(rig->binding.standing_height()).name.empty())
     clip.warnings.push_back({Warning::Kind::kUnitInDoubt, "its bones are a person's in no usual unit"});
   clip.rig = std::move(rig);
-}
-
-std::shared_ptr<const BoundRig> bind_model_body(const PoseLayout& model, std::span<const float> usual_frame) {
-  RigDescription rig{.skeleton = model.body.skeleton, .samples = {Pose()}};
-  PoseBuilder(model, model.body).build(usual_frame, {.height = root_step(usual_frame).height}, rig.samples.front());
-  try {
-    BoundRig binding(rig);
-    binding.set_floor({model.conventions.up_axis}, 0);
-    return std::make_shared<const BoundRig>(std::move(binding));
-  } catch (const Error&) {
-    return nullptr;
-  }
 }
 
 }  // namespace kinetok

@@ -19,8 +19,4 @@ void bind_clip(Clip& clip, std::shared_ptr<const BoundRig> model_binding, const 
 /// The rig of a figure, for a stream of its poses. A figure of one frame is taken as a character, whose floor is at 0.
 ClipRig rig_of(const Figure& figure, std::shared_ptr<const BoundRig> model_binding, const ConvertOptions& options);
 
-/// The binding of the body of a model that stores none, from its skeleton and its mean feature frame. Null if the
-/// skeleton is no humanoid.
-std::shared_ptr<const BoundRig> bind_model_body(const PoseLayout& model, std::span<const float> usual_frame);
-
 }  // namespace kinetok

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/file.h"
 #include "clip_io/clip.h"
+#include "files/file.h"
 #include "motion/humanoid/joint_map.h"
 #include "motion/humanoid/up_axis.h"
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "base/file.h"
 #include "base/logger.h"
+#include "files/file.h"
 
 namespace kinetok {
 

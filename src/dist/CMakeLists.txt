@@ -2,7 +2,7 @@ kinetok_module(dist TORCH
   SOURCES
     connect.cpp gloo.cpp group.cpp heartbeat_barrier.cpp launcher.cpp placement.cpp rendezvous.cpp
     shared_memory_sum.cpp store.cpp time_limit.cpp
-  USES base)
+  USES base files)
 
 # LibTorch holds Gloo's code but usually not its headers, which ProcessGroupGloo.hpp includes.
 find_path(KINETOK_GLOO_DIR gloo/algorithm.h PATHS ${TORCH_INCLUDE_DIRS} NO_DEFAULT_PATH)

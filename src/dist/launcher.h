@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "base/file.h"
+#include "files/file.h"
 
 namespace kinetok::dist {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/file.h"
+#include "files/file.h"
 
 /// The cache has a folder for each data set and way of taking its features. These files decide where it lies, and when
 /// a folder goes.

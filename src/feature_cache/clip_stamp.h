@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "base/file.h"
+#include "files/file.h"
 
 namespace kinetok {
 

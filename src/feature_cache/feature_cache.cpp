@@ -1,11 +1,11 @@
 #include "feature_cache/feature_cache.h"
 
 #include "base/hash.h"
-#include "base/platform.h"
 #include "conversion/bind_figure.h"
 #include "corpus/preflight.h"
 #include "feature_cache/clip_stamp.h"
 #include "feature_cache/kept_survey.h"
+#include "files/system.h"
 
 namespace kinetok {
 namespace {
@@ -14,7 +14,7 @@ constexpr std::string_view kSurveyPrefix = "survey-";
 
 /// Another build may take other features, so the program's own bytes count among the settings.
 uint64_t hash_of_settings(const Json& settings, const CorpusOptions& options) {
-  uint64_t hash = hash_bytes(json_text(settings), hash_bytes(MappedFile(platform::own_program()).bytes()));
+  uint64_t hash = hash_bytes(json_text(settings), hash_bytes(MappedFile(system::own_program()).bytes()));
   for (const fs::path& file : {options.skeleton, options.joint_map})
     hash = hash_bytes(hash_text(file_stamp(file)), hash);
   return hash;

@@ -136,7 +136,7 @@ int64_t ShardStore::fill(const Corpus& corpus, ParsedClips& parsed, int threads,
         const fs::path path = shard_path(pieces[piece]);
         if (!fs::exists(path)) {
           const fs::path lock_path = fs::path(path).replace_extension(kLockExtension);
-          const FileLock lock(lock_path);
+          FileLock lock(lock_path);
           if (!waits && !lock.try_acquire()) return;
           if (waits) lock.acquire();
           if (!fs::exists(path)) write_shard(pieces[piece], corpus, parsed);

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/file.h"
 #include "features/skeleton_features.h"
+#include "files/file.h"
 
 namespace kinetok {
 

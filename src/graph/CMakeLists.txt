@@ -1,1 +1,1 @@
-kinetok_module(graph USES base parsers)
+kinetok_module(graph USES base tensors)

@@ -81,6 +81,18 @@ Graph read_description(const ModelFile& file) {
 
 int64_t Graph::stride() const { return rate_change(encoder, stride_of, upsample_of); }
 
+std::vector<float> Graph::usual_frame() const {
+  std::vector<float> frame = mean;
+  frame.resize(info.features);
+  return frame;
+}
+
+double Graph::bits_per_step(int64_t columns) const {
+  double bits = 0;
+  for (int64_t column = 0; column < columns; ++column) bits += std::log2(info.codes[column]);
+  return bits;
+}
+
 Graph read_graph(const ModelFile& file) {
   return reading_json("the model's description", [&] { return read_description(file); });
 }

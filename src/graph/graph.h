@@ -27,6 +27,10 @@ struct Graph {
   Array<float> correction_basis;
 
   int64_t stride() const;  // frames per step of tokens
+  /// The mean feature frame, or zeros if the model has no statistics.
+  std::vector<float> usual_frame() const;
+  /// Of fixed-length tokens, in the first `columns` columns.
+  double bits_per_step(int64_t columns) const;
   /// How many of the first `columns` token columns are body levels. The others are the path's.
   int64_t body_levels_in(int64_t columns) const { return columns - (path ? path->levels_in(columns) : 0); }
   bool is_path_column(int64_t column) const { return path && std::ranges::binary_search(path->columns, column); }

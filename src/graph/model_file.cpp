@@ -4,8 +4,7 @@
 
 #include "base/bytes.h"
 #include "base/hash.h"
-#include "graph/shipped_files.h"
-#include "parsers/dtype.h"
+#include "tensors/dtype.h"
 
 namespace kinetok {
 namespace {
@@ -68,15 +67,6 @@ void round_weights_to_half(ModelFile& file) {
     if (is_weight && tensor.shape().size() > 1) round_to_half(tensor.values());
   }
   file.description[kHalfKey] = true;
-}
-
-fs::path model_path(const fs::path& source) {
-  std::error_code ignored;
-  if (!fs::is_directory(source, ignored)) return model_by_name(source);
-  for (const char* name : {kBestCheckpoint, kLastCheckpoint}) {
-    if (fs::exists(source / name, ignored)) return source / name;
-  }
-  fail(source, ": expected a run folder with ", kBestCheckpoint, " or ", kLastCheckpoint, ", found neither");
 }
 
 ModelFile exported(ModelFile file, Weights weights) {

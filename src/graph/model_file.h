@@ -3,19 +3,14 @@
 #include <string>
 #include <vector>
 
-#include "base/file.h"
 #include "base/json.h"
 #include "kinetok/runtime/model.h"
-#include "parsers/safetensors.h"
+#include "tensors/safetensors.h"
 
 namespace kinetok {
 
 /// The newest format version. A file is written in the oldest version that supports everything it uses.
 constexpr int64_t kModelFormatVersion = 3;
-
-/// The files of a run folder.
-constexpr const char* kBestCheckpoint = "net_best.safetensors";
-constexpr const char* kLastCheckpoint = "net_last.safetensors";
 
 /// A checkpoint keeps its averaged weights and its optimiser under these prefixes, beside the live weights.
 constexpr std::string_view kEmaPrefix = "ema.";
@@ -43,10 +38,6 @@ std::string model_file_bytes(const ModelFile& file);
 
 /// Rounds the network's weights and codes to float16, in which they are then stored. That makes it another model.
 void round_weights_to_half(ModelFile& file);
-
-/// `source` itself if it is a file. For a run folder, its best checkpoint, or else its last. For the name of a shipped
-/// model, its file.
-fs::path model_path(const fs::path& source);
 
 /// Reduces a checkpoint to a model with one set of weights. A model is returned unchanged.
 ModelFile exported(ModelFile file, Weights weights);

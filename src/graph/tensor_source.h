@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/bytes.h"
+#include "base/finite.h"
 #include "base/hash.h"
 #include "graph/model_file.h"
 
@@ -27,9 +28,7 @@ class TensorSource {
     const Array<float>& tensor = file_.tensor(name, shape);
     unused_values_ -= tensor.size();
     if (unused_values_ < 0) fail("tensor ", quote(name), " is used more than once");
-    if (!std::ranges::all_of(tensor.values(), [](float value) { return std::isfinite(value); })) {
-      fail("tensor ", quote(name), " holds values that are not finite");
-    }
+    if (!all_finite(tensor.values())) fail("tensor ", quote(name), " holds values that are not finite");
     hash_ = hash_bytes(bytes_of(tensor.values()), hash_);
     return tensor;
   }

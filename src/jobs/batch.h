@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "base/output_guard.h"
 #include "codec/tokenizer.h"
 #include "corpus/finder.h"
+#include "files/output_guard.h"
 
 namespace kinetok {
 

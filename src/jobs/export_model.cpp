@@ -1,7 +1,7 @@
 #include "jobs/export_model.h"
 
-#include "base/output_guard.h"
 #include "codec/tokenizer.h"
+#include "files/output_guard.h"
 #include "foreign_models/audio2photoreal.h"
 #include "foreign_models/momask.h"
 

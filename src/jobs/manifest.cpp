@@ -82,7 +82,7 @@ ManifestWriter::ManifestWriter(const Tokenizer& tokenizer, Command command, std:
 void ManifestWriter::add(const Job& job) const {
   if (folder_.empty() || job.written.empty() || recorded_.contains(relative_output(job.written.front().path))) return;
   const std::string lines = lines_for(job);
-  const FileLock lock(folder_);
+  FileLock lock(folder_);
   lock.acquire();
   append_to_file(folder_ / kManifestFile, lines);
 }
@@ -116,9 +116,9 @@ std::string ManifestWriter::lines_for(const Job& job) const {
   std::string lines;
   for (const Written& file : job.written) {
     const Json line{{"command", command_ == Command::kDecode ? "decode" : "encode"},
-                    {"source", name_to_json(source.string())},
-                    {"source_from_here", name_to_json(from_here.string())},
-                    {"output", name_to_json(relative_output(file.path).string())},
+                    {"source", name_to_json(source.generic_string())},
+                    {"source_from_here", name_to_json(from_here.generic_string())},
+                    {"output", name_to_json(relative_output(file.path).generic_string())},
                     {"split", job.input.split.empty() ? Json() : Json(job.input.split)},
                     {"frames", file.frames},
                     {"steps", file.steps},
@@ -132,7 +132,7 @@ std::string ManifestWriter::lines_for(const Job& job) const {
 }
 
 void ManifestWriter::rewrite(const std::function<bool(const ManifestRecord&)>& keep, const std::string& added) const {
-  const FileLock lock(folder_);
+  FileLock lock(folder_);
   lock.acquire();
   std::string kept;
   for (const ManifestRecord& record : read_manifest(folder_)) {

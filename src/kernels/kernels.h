@@ -36,7 +36,7 @@ void move_towards(const float* values, int64_t count, float rate, float* average
 /// `out[i] = values[i] / divisor`.
 void divide(const float* values, int64_t count, float divisor, float* out);
 
-/// Scalar versions with identical results, for CPUs without FMA and for tests.
+/// Scalar versions with identical results, for extreme values on CPUs without FMA, and for tests.
 void convolve_plain(const Rows& rows, const Packed& filter, float negative_slope, float* out, Columns columns = {});
 void nearest_codes_plain(const float* vectors, int64_t count, const Packed& codebook, int32_t* ids);
 

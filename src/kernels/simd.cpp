@@ -1,6 +1,7 @@
 // Highway compiles this file once for each instruction set, and chooses one at run time.
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <limits>
 
 #include "kernels/kernels.h"
@@ -15,9 +16,9 @@ namespace kinetok::kernels {  // NOLINT(modernize-concat-nested-namespaces): the
 namespace HWY_NAMESPACE {
 namespace {
 
-#if HWY_NATIVE_FMA
-
 namespace hn = hwy::HWY_NAMESPACE;
+
+#if HWY_NATIVE_FMA
 
 using Floats = hn::CappedTag<float, kPanel>;
 using Ints = hn::RebindToSigned<Floats>;
@@ -162,14 +163,105 @@ void search_rows(const float* vectors, int64_t count, const Packed& codebook, in
   }
 }
 
-#else  // Highway's MulAdd rounds twice on this target, which would change tokens.
+#else  // Highway's MulAdd rounds twice on this target, as on WebAssembly, which would change tokens.
+
+using Doubles = hn::CappedTag<double, 2>;
+constexpr int64_t kLanes = hn::MaxLanes(Doubles());
+constexpr int64_t kPanelVectors = kPanel / kLanes;
+
+/// The sums of one row for the panel of columns from `first` on, as fused multiply-adds give them.
+///
+/// The product of two floats is exact in double precision. Rounding the double sum to a float's 24 bits then gives the
+/// fused result, unless the sum lies exactly halfway between two floats. Such a term is done again by `std::fma`.
+std::array<float, kPanel> panel_sums(const Rows& row, const Packed& packed, int64_t first) {
+  const Doubles d;
+  const hn::Rebind<float, Doubles> floats;
+  const hn::RebindToUnsigned<Doubles> bits;
+  const auto half = hn::Set(bits, uint64_t{1} << 28);
+  const auto kept = hn::Set(bits, ~uint64_t{0} << 29);
+  std::array<float, kPanel> result{};
+  std::array<hn::Vec<Doubles>, kPanelVectors> sums{};
+  const auto load = [&](const float* values) HWY_ATTR {
+    for (int64_t v = 0; v < kPanelVectors; ++v) sums[v] = hn::PromoteTo(d, hn::LoadU(floats, values + v * kLanes));
+  };
+  const auto store = [&]() HWY_ATTR {
+    for (int64_t v = 0; v < kPanelVectors; ++v) hn::StoreU(hn::DemoteTo(floats, sums[v]), floats, &result[v * kLanes]);
+  };
+  load(&packed.start[first]);
+  const float* weights = packed.weights.data() + packed.index(0, first);
+  const int64_t run = packed.depth / row.taps;
+  for (int64_t tap = 0; tap < row.taps; ++tap) {
+    const float* terms = row.data + tap * row.tap_step;
+    for (const float* const end = terms + run; terms != end; ++terms, weights += kPanel) {
+      const auto term = hn::Set(d, *terms);
+      std::array<hn::Vec<Doubles>, kPanelVectors> next{};
+      auto halfway = hn::FirstN(d, 0);
+#pragma GCC unroll 16
+      for (int64_t v = 0; v < kPanelVectors; ++v) {
+        const auto sum = hn::Add(sums[v], hn::Mul(term, hn::PromoteTo(d, hn::LoadU(floats, weights + v * kLanes))));
+        const auto raised = hn::Add(hn::BitCast(bits, sum), half);
+        next[v] = hn::BitCast(d, hn::And(raised, kept));
+        halfway = hn::Or(halfway, hn::Eq(next[v], hn::BitCast(d, raised)));
+      }
+      if (HWY_LIKELY(hn::AllFalse(d, halfway))) {
+        sums = next;
+        continue;
+      }
+      store();
+      for (int64_t column = 0; column < kPanel; ++column)
+        result[column] = std::fma(*terms, weights[column], result[column]);
+      load(result.data());
+    }
+  }
+  store();
+  return result;
+}
+
+/// Rounding to 24 bits ignores the limits of a float's exponent. With weights between 1e-15 and 1e15, terms that pass
+/// this test keep every sum within those limits.
+bool has_ordinary_terms(const Rows& row, int64_t depth) {
+  bool ordinary = true;
+  for (int64_t tap = 0, run = depth / row.taps; tap < row.taps; ++tap) {
+    const float* terms = row.data + tap * row.tap_step;
+    for (int64_t k = 0; k < run; ++k)
+      ordinary = ordinary && (terms[k] == 0 || (std::abs(terms[k]) > 1e-15F && std::abs(terms[k]) < 1e15F));
+  }
+  return ordinary;
+}
 
 void convolve_rows(const Rows& rows, const Packed& filter, float negative_slope, float* out, Columns columns) {
-  convolve_plain(rows, filter, negative_slope, out, columns);
+  for (int64_t row = 0; row < rows.count; ++row, out += filter.columns) {
+    const Rows own{rows.data + row * rows.row_step, 1, rows.row_step, rows.taps, rows.tap_step};
+    if (!has_ordinary_terms(own, filter.depth)) {
+      convolve_plain(own, filter, negative_slope, out, columns);
+      continue;
+    }
+    for (int64_t first = columns.first; first < std::min(columns.end, filter.columns); first += kPanel) {
+      const std::array<float, kPanel> sums = panel_sums(own, filter, first);
+      for (int64_t i = 0; i < std::min(kPanel, filter.columns - first); ++i)
+        out[first + i] = sums[i] < 0 ? sums[i] * negative_slope : sums[i];
+    }
+  }
 }
 
 void search_rows(const float* vectors, int64_t count, const Packed& codebook, int32_t* ids) {
-  nearest_codes_plain(vectors, count, codebook, ids);
+  for (int64_t row = 0; row < count; ++row, vectors += codebook.depth) {
+    const Rows own{vectors, 1, codebook.depth};
+    if (!has_ordinary_terms(own, codebook.depth)) {
+      nearest_codes_plain(vectors, 1, codebook, ids + row);
+      continue;
+    }
+    float least = std::numeric_limits<float>::infinity();
+    ids[row] = 0;
+    for (int64_t first = 0; first < codebook.columns; first += kPanel) {
+      const std::array<float, kPanel> scores = panel_sums(own, codebook, first);
+      for (int64_t i = 0; i < kPanel; ++i) {
+        if (scores[i] >= least || std::isnan(scores[i])) continue;
+        least = scores[i];
+        ids[row] = static_cast<int32_t>(first + i);
+      }
+    }
+  }
 }
 
 #endif

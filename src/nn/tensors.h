@@ -4,7 +4,7 @@
 #include <string_view>
 
 #include "kinetok/nn/ema_weights.h"
-#include "parsers/safetensors.h"
+#include "tensors/safetensors.h"
 
 /// Conversions between LibTorch's tensors and `Array`.
 namespace kinetok::nn {

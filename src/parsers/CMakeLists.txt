@@ -1,7 +1,10 @@
-kinetok_module(parsers USES base
-  LIBRARIES libzip::zip PNG::PNG meshoptimizer::meshoptimizer)
-target_include_directories(kinetok_parsers SYSTEM PRIVATE ${KINETOK_EIGEN_DIR})
-# One unit, but for the file that calls libpng: a program that reads no images then takes nothing from that library.
-# Eigen is slow to compile.
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER sources EXCLUDE REGEX /png.cpp$)
+kinetok_module(parsers SOURCES ${sources} USES base tensors files
+  LIBRARIES libzip::zip meshoptimizer::meshoptimizer tinyxml2::tinyxml2)
 set_target_properties(kinetok_parsers PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(dtype.cpp png.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# Only masks are images, so the runtime does without libpng.
+if(TARGET PNG::PNG)
+  kinetok_module(png SOURCES png.cpp USES parsers LIBRARIES PNG::PNG)
+endif()

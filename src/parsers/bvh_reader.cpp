@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/fail.h"
@@ -199,8 +198,8 @@ class BvhReader {
       position_ = cursor - text_.data();
       if (cursor == end || is_line_end(*cursor)) return;
       double value = 0;
-      const auto [next, error] = std::from_chars(*cursor == '+' ? cursor + 1 : cursor, end, value);
-      if (error != std::errc() || (next != end && !is_blank(*next)) || !std::isfinite(static_cast<float>(value))) {
+      const char* next = read_number(cursor, end, value);
+      if (next == nullptr || (next != end && !is_blank(*next)) || !std::isfinite(static_cast<float>(value))) {
         read_with_comma(values, frame);
         cursor = text_.data() + position_;
         continue;

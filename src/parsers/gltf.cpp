@@ -9,7 +9,7 @@
 #include "base/bytes.h"
 #include "base/limits.h"
 #include "parsers/base64.h"
-#include "parsers/dtype.h"
+#include "tensors/dtype.h"
 
 namespace kinetok {
 namespace {

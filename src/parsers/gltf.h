@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "base/file.h"
 #include "base/json.h"
+#include "files/file.h"
 #include "kinetok/base/array.h"
 
 namespace kinetok {

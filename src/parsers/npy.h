@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "kinetok/base/array.h"
-#include "parsers/dtype.h"
+#include "tensors/dtype.h"
 
 namespace kinetok {
 

@@ -5,10 +5,10 @@
 #include <numeric>
 
 #include "base/fail.h"
-#include "parsers/dtype.h"
 #include "parsers/mesh.h"
 #include "parsers/ply_vertices.h"
 #include "parsers/words.h"
+#include "tensors/dtype.h"
 
 namespace kinetok {
 namespace {

@@ -6,10 +6,10 @@
 #include <string_view>
 #include <vector>
 
-#include "parsers/dtype.h"
 #include "parsers/pickle_values.h"
-#include "parsers/safetensors.h"
 #include "parsers/zip.h"
+#include "tensors/dtype.h"
+#include "tensors/safetensors.h"
 
 namespace kinetok {
 

@@ -12,6 +12,6 @@ list(TRANSFORM scripts PREPEND web/)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scripts} web/page.css web/page.html)
 
 kinetok_module(report USES base parsers corpus runtime bitstream foreign_models codec jobs api)
-target_include_directories(kinetok_report SYSTEM PRIVATE ${KINETOK_EIGEN_DIR})
+target_link_libraries(kinetok_report PRIVATE kinetok_eigen)
 set_source_files_properties(frechet.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_include_directories(kinetok_report PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "base/file.h"
 #include "base/json.h"
+#include "files/file.h"
 
 namespace kinetok {
 

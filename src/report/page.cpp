@@ -1,6 +1,7 @@
 #include "report/page.h"
 
 #include "base/private_paths.h"
+#include "files/model_paths.h"
 #include "graph/model_file.h"
 #include "report/curves.h"
 #include "report/page_text.h"

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "base/file.h"
 #include "base/json.h"
-#include "base/output_guard.h"
+#include "files/file.h"
+#include "files/output_guard.h"
 
 namespace kinetok {
 

@@ -1,1 +1,1 @@
-kinetok_module(runtime USES base parsers kernels graph)
+kinetok_module(runtime USES base kernels graph)

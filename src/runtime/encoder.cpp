@@ -1,10 +1,8 @@
 #include <algorithm>
-
-#include <bit>
 #include <cmath>
 
 #include "base/fail.h"
-
+#include "base/finite.h"
 #include "kinetok/runtime/stream.h"
 #include "runtime/path_encoder.h"
 #include "runtime/pipeline.h"
@@ -16,10 +14,7 @@ namespace {
 void check_frames(std::span<const float> frames, int64_t width) {
   if (frames.size() % width != 0)
     fail("expected whole frames of ", width, " features, found ", frames.size(), " values");
-  // A loop without an exit vectorises. Only infinities and NaNs have every exponent bit set.
-  uint32_t carry = 0;
-  for (const float value : frames) carry |= (std::bit_cast<uint32_t>(value) & 0x7f800000U) + 0x00800000U;
-  if (carry >> 31 == 0) return;
+  if (all_finite(frames)) return;
   const int64_t bad = std::ranges::find_if(frames, [](float value) { return !std::isfinite(value); }) - frames.begin();
   fail("frame ", bad / width, ", feature ", bad % width, ": expected a finite number, found ", frames[bad]);
 }

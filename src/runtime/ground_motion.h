@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/portable_math.h"
+
 /// Rigid motion on the ground plane. Only exactly rounded operations are used, so every CPU gives the same result.
 namespace kinetok {
 
@@ -18,19 +20,9 @@ struct GroundVector {
   GroundVector operator-(const GroundVector& other) const { return {x - other.x, y - other.y}; }
   GroundVector operator*(double factor) const { return {x * factor, y * factor}; }
 
-  /// Turned from x towards y. The math library's sine and cosine differ between systems, so this sums their Taylor
-  /// series, to within 1e-14.
+  /// Turned from x towards y.
   GroundVector turned(double radians) const {
-    constexpr int kLastPower = 26;
-    const double angle = principal_angle(radians);
-    const double square = angle * angle;
-    double cosine = 1;
-    double sine = 1;
-    for (int power = kLastPower; power > 0; power -= 2) {
-      cosine = 1 - cosine * (square / (power * (power - 1)));
-      sine = 1 - sine * (square / (power * (power + 1)));
-    }
-    sine *= angle;
+    const auto [sine, cosine] = math::sin_cos(radians);
     return {cosine * x - sine * y, sine * x + cosine * y};
   }
 };

@@ -52,9 +52,8 @@ void Network::append_body_ids(std::span<const int32_t> tokens, int64_t columns, 
   }
 }
 
-Model Model::load(const std::filesystem::path& path, Weights weights) {
-  const fs::path file = model_path(path);
-  return in_file(file, [&] { return Network::build(exported(parse_model_file(MappedFile(file).bytes()), weights)); });
+Model Model::from_bytes(std::string_view bytes, Weights weights) {
+  return Network::build(exported(parse_model_file(bytes), weights));
 }
 
 const ModelInfo& Model::info() const { return network_->info; }

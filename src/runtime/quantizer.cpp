@@ -133,10 +133,10 @@ PackedLevel::PackedLevel(Level level) : Level(std::move(level)) {
     return kernels::pack_convolution(layer.weight.data(), layer.bias.data(), layer.weight.rows(),
                                      layer.weight.row_size(), 1);
   };
-  context_scale = predictor->context_scale;
   context = pack(predictor->context);
   past = pack(predictor->past);
   out = pack(predictor->out);
+  predictor = Predictor{.context_scale = predictor->context_scale};  // the graph keeps the plain weights
 }
 
 void PackedLevel::subtract(int32_t id, float sign, float* latent, float* adaptive_gains) const {

@@ -19,8 +19,7 @@ struct PackedLevel : Level {
 
   kernels::Codebook distances;  // scores codes by Euclidean distance
   kernels::Codebook choice;     // scores codes by dot product; empty for Search::kNearest
-  // The predictor's, if there is one.
-  float context_scale = 1;
+  // The predictor's layers, if there is one.
   kernels::Packed context;
   kernels::Packed past;
   kernels::Packed out;

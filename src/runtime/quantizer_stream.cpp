@@ -70,10 +70,11 @@ void QuantizerStream::decode(const int32_t* ids, int64_t steps, ThreadPool& pool
 void QuantizerStream::predict_context(const PackedLevel& level, LastStep& last, const float* sums, int64_t steps) {
   const int64_t width = level.width();
   const int64_t inputs = 2 * width + 1;
+  const float scale = level.predictor ? level.predictor->context_scale : 1;
   float* context = with_room(contexts_, steps * inputs);
   const float* before = started_ ? last.earlier_sum.data() : context;
   for (int64_t step = 0; step < steps; ++step, sums += quantizer_.width, before = context, context += inputs) {
-    for (int64_t k = 0; k < width; ++k) context[k] = sums[level.columns[k]] * level.context_scale;
+    for (int64_t k = 0; k < width; ++k) context[k] = sums[level.columns[k]] * scale;
     for (int64_t k = 0; k < width; ++k) context[width + k] = context[k] - before[k];
     context[2 * width] = step == 0 && !started_ ? 1 : 0;
   }

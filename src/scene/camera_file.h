@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 
-#include "base/file.h"
 #include "base/json.h"
 #include "base/logger.h"
+#include "files/file.h"
 #include "kinetok/base/array.h"
 #include "motion/skeleton/geometry.h"
 

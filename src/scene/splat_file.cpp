@@ -6,7 +6,7 @@
 
 #include "base/bytes.h"
 #include "base/fail.h"
-#include "base/file.h"
+#include "files/file.h"
 #include "parsers/ply_vertices.h"
 
 namespace kinetok::scene {

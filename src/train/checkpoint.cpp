@@ -3,6 +3,7 @@
 #include <set>
 
 #include "dist/connect.h"
+#include "files/model_paths.h"
 
 namespace kinetok::train {
 namespace {

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "config/config.h"
+#include "files/file.h"
 #include "graph/model_file.h"
 #include "kinetok/dist/group.h"
 

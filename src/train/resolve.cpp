@@ -1,5 +1,5 @@
+#include "files/model_paths.h"
 #include "graph/model_file.h"
-#include "graph/shipped_files.h"
 #include "train/options.h"
 #include "train/run.h"
 #include "train/run_folder.h"

@@ -1,5 +1,6 @@
 #include "train/run_folder.h"
 
+#include "files/model_paths.h"
 #include "graph/model_file.h"
 
 namespace kinetok::train {

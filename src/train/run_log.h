@@ -3,8 +3,8 @@
 #include <memory>
 #include <string>
 
-#include "base/file.h"
 #include "base/logger.h"
+#include "files/file.h"
 
 namespace kinetok::train {
 

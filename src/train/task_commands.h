@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/file.h"
 #include "base/logger.h"
+#include "files/file.h"
 #include "kinetok/runtime/model.h"
 
 namespace CLI {  // NOLINT(readability-identifier-naming)

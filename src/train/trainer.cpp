@@ -6,6 +6,7 @@
 
 #include "base/hash.h"
 #include "base/private_paths.h"
+#include "files/model_paths.h"
 #include "train/checkpoint.h"
 #include "train/run_folder.h"
 #include "train/stepper.h"

@@ -1,5 +1,5 @@
 #include "codec/tokenizer.h"
-#include "graph/shipped_files.h"
+#include "files/model_paths.h"
 #include "support/made_rigs.h"
 
 namespace kinetok::test {

@@ -47,8 +47,8 @@ TEST(Files, AnUncommittedWriteLeavesNoTrace) {
 }
 
 TEST(Platform, ThePortableWaysAgreeWithLinux) {
-  EXPECT_EQ(platform::portable::own_program(), platform::own_program());
-  EXPECT_EQ(platform::own_program().filename(), "kinetok_tests");
+  EXPECT_EQ(platform::portable::own_program(), system::own_program());
+  EXPECT_EQ(system::own_program().filename(), "kinetok_tests");
   EXPECT_GE(platform::usable_cpus(), 1);
   EXPECT_GE(platform::portable::usable_cpus(), platform::usable_cpus());
 }

@@ -1,5 +1,6 @@
 #include <sys/resource.h>
 
+#include "files/model_paths.h"
 #include "jobs/outputs_fixture.h"
 
 namespace kinetok::test {

@@ -1,5 +1,6 @@
 #include "base/hash.h"
 #include "codec/kept_models.h"
+#include "files/model_paths.h"
 #include "jobs/outputs_fixture.h"
 
 namespace kinetok::test {

@@ -6,8 +6,8 @@
 #include "parsers/mesh.h"
 #include "parsers/npy.h"
 #include "parsers/npz.h"
-#include "parsers/safetensors.h"
 #include "support/support.h"
+#include "tensors/safetensors.h"
 
 namespace kinetok::test {
 namespace {

@@ -34,7 +34,7 @@ def test_errors_are_the_trainers_own(waves, tmp_path):
 
 def test_without_a_trainer_it_says_what_to_do(waves, tmp_path, monkeypatch):
     monkeypatch.setattr(kinetok._train, "_PROGRAM", "no-such-program")
-    with pytest.raises(kinetok.Error, match="pip install --no-build-isolation"):
+    with pytest.raises(kinetok.Error, match=r"-m pip install 'kinetok\[train\]'"):
         kinetok.train(waves, tmp_path)
 
 

@@ -2,6 +2,7 @@
 #include "base/hash.h"
 #include "base/random.h"
 #include "codec/engine.h"
+#include "files/model_paths.h"
 #include "runtime/network.h"
 #include "support/support.h"
 

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <thread>
 
+#include "files/model_paths.h"
 #include "support/torch_support.h"
 
 namespace kinetok::test {

@@ -1,3 +1,4 @@
+#include "files/model_paths.h"
 #include "support/config_support.h"
 #include "support/torch_support.h"
 #include "train/task.h"

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "files/model_paths.h"
 #include "support/training_process.h"
 
 namespace kinetok::test {

@@ -1,5 +1,6 @@
 #include "support/released.h"
 
+#include "files/model_paths.h"
 #include "support/torch_support.h"
 
 namespace kinetok::test {

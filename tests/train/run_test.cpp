@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "base/random.h"
+#include "files/model_paths.h"
 #include "parsers/npy.h"
 #include "support/training_process.h"
 

@@ -6,13 +6,14 @@
 #include <vector>
 
 #include "kinetok/base/error.h"
+#include "kinetok/export.h"
 
 namespace kinetok {
 
 using Shape = std::vector<int64_t>;
 
 /// The number of elements in `shape`. Throws if a length is negative or the product overflows.
-int64_t element_count(std::span<const int64_t> shape);
+KINETOK_EXPORT int64_t element_count(std::span<const int64_t> shape);
 
 /// A dense row-major array that owns its values. Row `index` is everything under that index of the first axis.
 template <class T>

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "kinetok/base/array.h"
+#include "kinetok/export.h"
 #include "kinetok/runtime/model.h"
 
 namespace kinetok {
@@ -78,11 +79,13 @@ struct DecodeOptions {
 struct Tokenizer;
 
 /// A model, with the reading and writing of its kind of clip. Copies share the model. Thread-safe.
-class Codec {
+class KINETOK_EXPORT Codec {
  public:
   /// `source` is "humanoid" or "humanoid_hands", the shipped models; a model file; a training checkpoint; a run folder;
   /// or a PyTorch checkpoint of audio2photoreal, MoMask, T2M-GPT or MotionGPT. A path that exists wins over a name.
   static Codec open(const std::filesystem::path& source, const OpenOptions& options = {});
+  /// From the contents of a model file or a training checkpoint, which are not needed afterwards.
+  static Codec from_bytes(std::string_view bytes, const OpenOptions& options = {});
 
   const Model& model() const;
   /// Feature frames per second.

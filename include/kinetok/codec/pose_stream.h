@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "kinetok/codec/codec.h"
+#include "kinetok/export.h"
 
 namespace kinetok {
 
@@ -22,7 +23,7 @@ struct PoseStreamOptions {
 
 /// Encodes live poses, for a `codec` trained on BVH. A pose is one line of a BVH file's MOTION section: local Euler
 /// angles in degrees, and positions in the file's unit. A returned span is valid until the next call.
-class PoseEncoder {
+class KINETOK_EXPORT PoseEncoder {
  public:
   explicit PoseEncoder(const Codec& codec, const PoseStreamOptions& options = {});
   PoseEncoder(PoseEncoder&& other) noexcept;
@@ -47,7 +48,7 @@ class PoseEncoder {
 };
 
 /// Decodes tokens to live poses, laid out as for `PoseEncoder`. The motion starts at the origin.
-class PoseDecoder {
+class KINETOK_EXPORT PoseDecoder {
  public:
   explicit PoseDecoder(const Codec& codec, const PoseStreamOptions& options = {});
   PoseDecoder(PoseDecoder&& other) noexcept;

@@ -9,7 +9,11 @@
 #include <string_view>
 #include <vector>
 
+#include "kinetok/export.h"
+
 namespace kinetok {
+
+struct NamedRig;
 
 /// The mapping between one humanoid rig and the standard body. It is made once, and then maps single poses both ways.
 /// Copies share their data, and threads may share a binding. A thread allocates only in its first call for a rig.
@@ -17,7 +21,7 @@ namespace kinetok {
 /// A transform is 7 values: a translation x, y, z in the rig's unit, and a quaternion x, y, z, w. A pose of the
 /// standard body is 52 such quaternions, each relative to its parent, and the position of its pelvis in leg lengths,
 /// with y up and the floor at 0. With no rotation it stands in a T-pose that faces +z.
-class RigBinding {
+class KINETOK_EXPORT RigBinding {
  public:
   static constexpr int64_t kStandardJoints = 52;
   /// From names of standard joints to names of the rig's joints, where those are not found by themselves.
@@ -30,6 +34,8 @@ class RigBinding {
              const JointNames& joint_map = {});
   /// From any file that `--rig` takes, or "standard".
   static RigBinding open(const std::filesystem::path& rig, const JointNames& joint_map = {});
+  /// From the contents of a BVH, GLB, VRM or FBX file, whose `extension` is ".bvh" and so on.
+  static RigBinding from_bytes(std::string_view bytes, std::string_view extension, const JointNames& joint_map = {});
 
   /// A binding that is read back maps every pose to the same values.
   std::string to_json() const;
@@ -50,10 +56,10 @@ class RigBinding {
   void from_standard(std::span<const float> rotations, std::span<const float> root, std::span<float> pose) const;
 
  private:
-  struct State;
-  explicit RigBinding(std::shared_ptr<const State> state);
+  friend struct NamedRig;
+  explicit RigBinding(std::shared_ptr<const NamedRig> state);
 
-  std::shared_ptr<const State> state_;
+  std::shared_ptr<const NamedRig> state_;
 };
 
 }  // namespace kinetok

@@ -6,6 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "kinetok/export.h"
+
 /// VideoPose3D's batch generators. Its `poses_2d` are the inputs here, and its `poses_3d` the targets.
 namespace kinetok::data {
 
@@ -69,7 +71,7 @@ struct Position {
 
 /// Cuts clips into chunks of equal length, for training. Every rank gets equally many batches, none empty. Chunks are
 /// shuffled as by NumPy's `RandomState(seed + epoch).permutation`, and dealt to the ranks in turn.
-class ChunkedGenerator {
+class KINETOK_EXPORT ChunkedGenerator {
  public:
   /// `chunking` says how `sequences` are cut and batched; `options` how they are padded, mirrored and sharded.
   ChunkedGenerator(Sequences sequences, const ChunkOptions& chunking, GeneratorOptions options = {});
@@ -104,7 +106,7 @@ class ChunkedGenerator {
 
 /// Whole clips one at a time, for evaluation. With `mirror`, a batch's second row is the mirrored copy. Each clip goes
 /// to exactly one rank, so ranks may differ by one batch: sum their results afterwards.
-class UnchunkedGenerator {
+class KINETOK_EXPORT UnchunkedGenerator {
  public:
   /// `options` says how `sequences` are padded, mirrored and sharded.
   explicit UnchunkedGenerator(Sequences sequences, GeneratorOptions options = {});

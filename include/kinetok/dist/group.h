@@ -2,11 +2,13 @@
 
 #include <ATen/core/Tensor.h>
 
+#include "kinetok/export.h"
+
 namespace kinetok::dist {
 
 /// The processes (ranks) that train one model. Every rank makes the same calls in the same order. Implement this
 /// interface over your own process group to keep codebooks synchronised in your own training loop.
-class Group {
+class KINETOK_EXPORT Group {
  public:
   virtual ~Group() = default;
 
@@ -19,6 +21,6 @@ class Group {
 };
 
 /// A group that holds only this process.
-Group& single_process();
+KINETOK_EXPORT Group& single_process();
 
 }  // namespace kinetok::dist

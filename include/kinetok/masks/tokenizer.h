@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <vector>
 
+#include "kinetok/export.h"
 #include "kinetok/nn/vector_quantization.h"
 
 namespace kinetok::masks {
@@ -27,7 +28,7 @@ struct MaskOutput {
 };
 
 /// PaliGemma's VQ-VAE: 16 codes for a mask of 64 x 64 values from 0 to 1.
-class MaskTokenizerImpl : public torch::nn::Module {
+class KINETOK_EXPORT MaskTokenizerImpl : public torch::nn::Module {
  public:
   explicit MaskTokenizerImpl(const MaskTokenizerOptions& options = {});
 
@@ -52,6 +53,6 @@ class MaskTokenizerImpl : public torch::nn::Module {
 TORCH_MODULE(MaskTokenizer);
 
 /// Loads a tokenizer in eval mode. `source` is a file laid out like `vae-oid.npz`, a checkpoint or a run folder.
-MaskTokenizer load_mask_tokenizer(const std::filesystem::path& source);
+KINETOK_EXPORT MaskTokenizer load_mask_tokenizer(const std::filesystem::path& source);
 
 }  // namespace kinetok::masks

@@ -5,11 +5,12 @@
 #include <torch/types.h>
 
 #include "kinetok/dist/group.h"
+#include "kinetok/export.h"
 
 namespace kinetok::nn {
 
 /// Optional per-vector values of a training batch. Each tensor has the input's shape without the last axis.
-struct BatchInfo {
+struct KINETOK_EXPORT BatchInfo {
   /// 1 for real vectors and 0 for padding, which is left out of losses and statistics.
   torch::Tensor mask;
   /// Uniform random numbers in [0, 1); the vectors with the lowest are sampled for k-means and to replace dead codes.
@@ -39,16 +40,16 @@ struct CodebookOptions {
 /// then initialises, moves and replaces codes. Call it after the optimiser's step, on every rank. If `accept` (a
 /// boolean scalar) is false or the statistics are not finite, the statistics are dropped and nothing changes. Once the
 /// codebooks are initialised, the call reads nothing back from the device.
-void update_codebooks(torch::nn::Module& model, dist::Group& group = dist::single_process(),
-                      const torch::Tensor& accept = {});
+KINETOK_EXPORT void update_codebooks(torch::nn::Module& model, dist::Group& group = dist::single_process(),
+                                     const torch::Tensor& accept = {});
 
 /// Whether every codebook in `model` is initialised.
-bool codebooks_ready(torch::nn::Module& model);
+KINETOK_EXPORT bool codebooks_ready(torch::nn::Module& model);
 
 class CodebookBank;
 
 /// Nearest-code quantization, with codes that follow the moving average of their vectors.
-class EuclideanCodebookImpl : public torch::nn::Module {
+class KINETOK_EXPORT EuclideanCodebookImpl : public torch::nn::Module {
  public:
   explicit EuclideanCodebookImpl(const CodebookOptions& options);
 

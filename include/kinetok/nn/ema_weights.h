@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "kinetok/export.h"
 #include "kinetok/nn/codebook.h"
 
 namespace kinetok::nn {
@@ -16,9 +17,9 @@ namespace kinetok::nn {
 using State = std::map<std::string, torch::Tensor>;
 
 /// The parameters and buffers of `module`. The tensors share the module's memory.
-State state_of(const torch::nn::Module& module);
+KINETOK_EXPORT State state_of(const torch::nn::Module& module);
 /// Copies `state` into `module`. Throws, naming the tensor, if `state` lacks one or has it in another shape.
-void load_state(torch::nn::Module& module, const State& state);
+KINETOK_EXPORT void load_state(torch::nn::Module& module, const State& state);
 
 struct EmaOptions {
   double decay = 0.999;
@@ -29,7 +30,7 @@ struct EmaOptions {
 
 /// A float32 exponential moving average (EMA) of the weights of `model`, codebooks included. A code's average restarts
 /// whenever the code is initialised or replaced. Construct it after moving the model to its device.
-class EmaWeights {
+class KINETOK_EXPORT EmaWeights {
  public:
   explicit EmaWeights(std::shared_ptr<torch::nn::Module> model, const EmaOptions& options = {});
 

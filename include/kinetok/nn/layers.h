@@ -3,11 +3,13 @@
 #include <torch/nn/module.h>
 #include <torch/nn/pimpl.h>
 
+#include "kinetok/export.h"
+
 /// FlashWorld's small layers, with its tensor names.
 namespace kinetok::nn {
 
 /// Divides `values`, of any shape, by the square root of a moving average of their mean square. Training updates it.
-class EMANormImpl : public torch::nn::Module {
+class KINETOK_EXPORT EMANormImpl : public torch::nn::Module {
  public:
   /// `beta` is the fraction of the old average that each update keeps.
   explicit EMANormImpl(double beta);
@@ -28,7 +30,7 @@ struct TimestepEmbeddingOptions {
   bool zero_weight = true;    ///< multiplies the result by a learned `weight`, which starts at zero
 };
 
-class TimestepEmbeddingImpl : public torch::nn::Module {
+class KINETOK_EXPORT TimestepEmbeddingImpl : public torch::nn::Module {
  public:
   explicit TimestepEmbeddingImpl(const TimestepEmbeddingOptions& options);
 
@@ -43,7 +45,7 @@ class TimestepEmbeddingImpl : public torch::nn::Module {
 TORCH_MODULE(TimestepEmbedding);
 
 /// One learned tensor as a module. The tensor starts as a copy of `initial`.
-class EmbedContainerImpl : public torch::nn::Module {
+class KINETOK_EXPORT EmbedContainerImpl : public torch::nn::Module {
  public:
   explicit EmbedContainerImpl(const torch::Tensor& initial);
 
@@ -57,6 +59,6 @@ TORCH_MODULE(EmbedContainer);
 
 /// Zeroes the weight and any bias of `module` if it is a linear layer or a convolution. Other modules are left
 /// unchanged, so the function can be passed to a whole network's `apply`.
-void zero_init(torch::nn::Module& module);
+KINETOK_EXPORT void zero_init(torch::nn::Module& module);
 
 }  // namespace kinetok::nn

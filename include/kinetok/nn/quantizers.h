@@ -2,12 +2,13 @@
 
 #include <vector>
 
+#include "kinetok/export.h"
 #include "kinetok/nn/codebook.h"
 
 namespace kinetok::nn {
 
 /// Maps vectors of `dim` values to ids below `size`. Ids are found in float32, whatever the input's type or autocast.
-class QuantizerImpl : public torch::nn::Module {
+class KINETOK_EXPORT QuantizerImpl : public torch::nn::Module {
  public:
   int64_t dim() const { return dim_; }
   int64_t size() const { return size_; }
@@ -34,7 +35,7 @@ class QuantizerImpl : public torch::nn::Module {
 };
 
 /// Chooses the nearest code of a `EuclideanCodebook`, with a commitment loss. The codes are random until `fit`.
-class EmaQuantizerImpl : public QuantizerImpl {
+class KINETOK_EXPORT EmaQuantizerImpl : public QuantizerImpl {
  public:
   explicit EmaQuantizerImpl(CodebookOptions options);
 
@@ -54,7 +55,7 @@ TORCH_MODULE(EmaQuantizer);
 
 /// Chooses, of `size` codes of `dim` values, the one with the largest dot product. The loss moves the codes and the
 /// input towards each other. With `cosine`, codes are normalised to unit length.
-class DotProductQuantizerImpl : public QuantizerImpl {
+class KINETOK_EXPORT DotProductQuantizerImpl : public QuantizerImpl {
  public:
   DotProductQuantizerImpl(int64_t size, int64_t dim, bool cosine = false);
 
@@ -74,7 +75,7 @@ TORCH_MODULE(DotProductQuantizer);
 
 /// Lookup-free quantization (LFQ): the id is the signs of `dim` values, the first as the highest bit. The loss is
 /// commitment + `entropy_weight` * (entropy of each vector's bits - entropy of the batch's bits).
-class LookupFreeQuantizerImpl : public QuantizerImpl {
+class KINETOK_EXPORT LookupFreeQuantizerImpl : public QuantizerImpl {
  public:
   explicit LookupFreeQuantizerImpl(int64_t dim, double entropy_weight = 0.1);
 
@@ -92,7 +93,7 @@ TORCH_MODULE(LookupFreeQuantizer);
 
 /// Finite scalar quantization (FSQ): value i is bounded by tanh and rounded to one of `levels[i]` values; value 0 is
 /// the id's lowest digit. Because of the bound, `encode` is not the inverse of `decode`; `ids_of_codes` is.
-class FiniteScalarQuantizerImpl : public QuantizerImpl {
+class KINETOK_EXPORT FiniteScalarQuantizerImpl : public QuantizerImpl {
  public:
   explicit FiniteScalarQuantizerImpl(const std::vector<int64_t>& levels = {8, 8, 8, 5, 5, 5});
 

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "kinetok/export.h"
 #include "kinetok/nn/quantizers.h"
 
 namespace kinetok::nn {
@@ -25,7 +26,7 @@ struct ResidualStackOptions {
 };
 
 /// Residual vector quantization with any quantizers as its levels.
-class ResidualStackImpl : public torch::nn::Module {
+class KINETOK_EXPORT ResidualStackImpl : public torch::nn::Module {
  public:
   explicit ResidualStackImpl(const ResidualStackOptions& options);
 

@@ -5,6 +5,8 @@
 
 #include <vector>
 
+#include "kinetok/export.h"
+
 /// VideoPose3D's dilated temporal convolution from 2D keypoints to 3D poses, with its tensor names.
 namespace kinetok::nn {
 
@@ -18,7 +20,7 @@ struct TemporalLifterOptions {
   double dropout = 0.25;
 };
 
-class TemporalLifterImpl : public torch::nn::Module {
+class KINETOK_EXPORT TemporalLifterImpl : public torch::nn::Module {
  public:
   explicit TemporalLifterImpl(TemporalLifterOptions options);
 

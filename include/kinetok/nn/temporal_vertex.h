@@ -2,12 +2,13 @@
 
 #include <torch/nn/modules/container/sequential.h>
 
+#include "kinetok/export.h"
 #include "kinetok/nn/vector_quantization.h"
 
 /// audio2photoreal's tokenizer, with its tensor names: causal convolutions over 8 frames around a residual quantizer.
 namespace kinetok::nn {
 
-class TemporalVertexEncoderImpl : public torch::nn::Module {
+class KINETOK_EXPORT TemporalVertexEncoderImpl : public torch::nn::Module {
  public:
   /// `features` is the number of values per frame, and `latent_dim` per latent.
   TemporalVertexEncoderImpl(int64_t features, int64_t latent_dim);
@@ -22,7 +23,7 @@ class TemporalVertexEncoderImpl : public torch::nn::Module {
 
 TORCH_MODULE(TemporalVertexEncoder);
 
-class TemporalVertexDecoderImpl : public torch::nn::Module {
+class KINETOK_EXPORT TemporalVertexDecoderImpl : public torch::nn::Module {
  public:
   /// `features` is the number of values per frame, and `latent_dim` per latent.
   TemporalVertexDecoderImpl(int64_t features, int64_t latent_dim);
@@ -51,7 +52,7 @@ struct CodecOutput {
   torch::Tensor perplexity;  ///< [levels]
 };
 
-class TemporalVertexCodecImpl : public torch::nn::Module {
+class KINETOK_EXPORT TemporalVertexCodecImpl : public torch::nn::Module {
  public:
   explicit TemporalVertexCodecImpl(const TemporalVertexOptions& options);
 

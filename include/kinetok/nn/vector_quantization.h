@@ -4,6 +4,7 @@
 
 #include <vector>
 
+#include "kinetok/export.h"
 #include "kinetok/nn/codebook.h"
 
 namespace kinetok::nn {
@@ -15,7 +16,7 @@ struct VectorQuantizationOptions {
 };
 
 /// A codebook with a straight-through gradient and a commitment loss.
-class VectorQuantizationImpl : public torch::nn::Module {
+class KINETOK_EXPORT VectorQuantizationImpl : public torch::nn::Module {
  public:
   explicit VectorQuantizationImpl(const VectorQuantizationOptions& options);
 
@@ -43,7 +44,7 @@ struct ResidualVectorQuantizationOptions {
 };
 
 /// Residual vector quantization (RVQ): each level quantizes the residual of the levels before it.
-class ResidualVectorQuantizationImpl : public torch::nn::Module {
+class KINETOK_EXPORT ResidualVectorQuantizationImpl : public torch::nn::Module {
  public:
   explicit ResidualVectorQuantizationImpl(const ResidualVectorQuantizationOptions& options);
 
@@ -73,6 +74,7 @@ TORCH_MODULE(ResidualVectorQuantization);
 
 /// The number of codes that each level effectively uses, [levels]: the exponential of the entropy of `ids` [...,
 /// levels], which are below `codebook_size`. `mask` [...] is 1 for the ids that count and 0 for padding.
-torch::Tensor perplexity(const torch::Tensor& ids, int64_t codebook_size, const torch::Tensor& mask = {});
+KINETOK_EXPORT torch::Tensor perplexity(const torch::Tensor& ids, int64_t codebook_size,
+                                        const torch::Tensor& mask = {});
 
 }  // namespace kinetok::nn

@@ -4,7 +4,10 @@
 #include <filesystem>
 #include <memory>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "kinetok/export.h"
 
 namespace kinetok {
 
@@ -36,10 +39,12 @@ struct ModelInfo {
 struct Network;
 
 /// A trained tokenizer, ready to run. Copies share the weights; any number of threads and streams may use one model.
-class Model {
+class KINETOK_EXPORT Model {
  public:
   /// `path` is a model file, a checkpoint, or a run folder (its best checkpoint). `weights` selects the set to load.
   static Model load(const std::filesystem::path& path, Weights weights = Weights::kBest);
+  /// From the contents of a model file or a checkpoint, which are not needed afterwards.
+  static Model from_bytes(std::string_view bytes, Weights weights = Weights::kBest);
 
   const ModelInfo& info() const;
 

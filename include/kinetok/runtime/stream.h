@@ -4,6 +4,7 @@
 #include <memory>
 #include <span>
 
+#include "kinetok/export.h"
 #include "kinetok/runtime/model.h"
 
 namespace kinetok {
@@ -17,7 +18,7 @@ struct StreamOptions {
 
 /// Streams feature frames through `model` to tokens. The tokens do not depend on how frames are split between calls, on
 /// the number of threads, or on the CPU. A returned span stays valid until the next call.
-class Encoder {
+class KINETOK_EXPORT Encoder {
  public:
   explicit Encoder(const Model& model, const StreamOptions& options = {});
   Encoder(Encoder&& other) noexcept;
@@ -42,7 +43,7 @@ class Encoder {
 };
 
 /// Streams tokens through `model` to feature frames, with the guarantees of `Encoder`.
-class Decoder {
+class KINETOK_EXPORT Decoder {
  public:
   explicit Decoder(const Model& model, const StreamOptions& options = {});
   Decoder(Decoder&& other) noexcept;

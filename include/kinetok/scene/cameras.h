@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <optional>
 
+#include "kinetok/export.h"
+
 /// A camera is 11 values: a camera-to-world quaternion, a position, and fx / width, fy / height, cx / width and
 /// cy / height. It looks along its own -z, with x to the right and y up. Everything here is differentiable.
 namespace kinetok::scene {
@@ -24,7 +26,7 @@ struct NormalizedCameras {
 };
 
 /// Moves `cameras` [..., N, 11], paths of N cameras, into the reference space of `options`, and scales them down.
-NormalizedCameras normalize_cameras(const torch::Tensor& cameras, const NormalizeOptions& options = {});
+KINETOK_EXPORT NormalizedCameras normalize_cameras(const torch::Tensor& cameras, const NormalizeOptions& options = {});
 
 /// Both tensors are [..., height, width, 3], in world space. Directions have unit length.
 struct Rays {
@@ -34,10 +36,11 @@ struct Rays {
 
 /// The rays of `cameras` [..., 11] through each pixel's centre, in an image of `height` x `width` pixels. `uv_offset`
 /// [..., height, width, 2] moves each ray right and down, in units of cx and cy.
-Rays create_rays(const torch::Tensor& cameras, int64_t height, int64_t width, const torch::Tensor& uv_offset = {});
+KINETOK_EXPORT Rays create_rays(const torch::Tensor& cameras, int64_t height, int64_t width,
+                                const torch::Tensor& uv_offset = {});
 
 /// The rays of `create_rays` as [..., height, width, 6]: each ray's direction, then its point nearest to the origin.
-torch::Tensor create_ray_maps(const torch::Tensor& cameras, int64_t height, int64_t width);
+KINETOK_EXPORT torch::Tensor create_ray_maps(const torch::Tensor& cameras, int64_t height, int64_t width);
 
 /// Standard deviations of normal noise.
 struct PoseNoise {
@@ -49,11 +52,12 @@ struct PoseNoise {
 
 /// Interpolates `fraction` [...] of the way between `from` and `to`, and adds `noise`. Both ends are poses [..., 7] (a
 /// quaternion and a position) or cameras [..., 11].
-torch::Tensor sample_between(const torch::Tensor& from, const torch::Tensor& to, const torch::Tensor& fraction,
-                             const PoseNoise& noise = {});
+KINETOK_EXPORT torch::Tensor sample_between(const torch::Tensor& from, const torch::Tensor& to,
+                                            const torch::Tensor& fraction, const PoseNoise& noise = {});
 
 /// Samples the paths `cameras` [..., N, 11] at `times` [M] or [..., M], and adds `noise`. Returns [..., M, 11]. The
 /// first camera is at time 0 and the last at time 1.
-torch::Tensor sample_path(const torch::Tensor& cameras, const torch::Tensor& times, const PoseNoise& noise = {});
+KINETOK_EXPORT torch::Tensor sample_path(const torch::Tensor& cameras, const torch::Tensor& times,
+                                         const PoseNoise& noise = {});
 
 }  // namespace kinetok::scene

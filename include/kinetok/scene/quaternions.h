@@ -4,17 +4,19 @@
 
 #include <cstdint>
 
+#include "kinetok/export.h"
+
 /// Quaternions are [..., 4], real part first. Every function is differentiable and leaves its arguments unchanged.
 namespace kinetok::scene {
 
 /// `quaternions` of any nonzero length to rotation matrices [..., 3, 3].
-torch::Tensor quaternion_to_matrix(const torch::Tensor& quaternions);
+KINETOK_EXPORT torch::Tensor quaternion_to_matrix(const torch::Tensor& quaternions);
 
 /// Rotation `matrices` [..., 3, 3] to unit quaternions whose real part is not negative.
-torch::Tensor matrix_to_quaternion(const torch::Tensor& matrices);
+KINETOK_EXPORT torch::Tensor matrix_to_quaternion(const torch::Tensor& matrices);
 
 /// Negates those `quaternions` whose real part is negative, which leaves their rotations unchanged.
-torch::Tensor standardize_quaternion(const torch::Tensor& quaternions);
+KINETOK_EXPORT torch::Tensor standardize_quaternion(const torch::Tensor& quaternions);
 
 struct SlerpOptions {
   int64_t spin = 0;           ///< extra full turns on the way; between equal rotations, about the rotation's own x axis
@@ -22,7 +24,7 @@ struct SlerpOptions {
 };
 
 /// Unit quaternions `fraction` [...] of the way between `from` and `to`, at constant angular speed. Shapes broadcast.
-torch::Tensor slerp(const torch::Tensor& from, const torch::Tensor& to, const torch::Tensor& fraction,
-                    const SlerpOptions& options = {});
+KINETOK_EXPORT torch::Tensor slerp(const torch::Tensor& from, const torch::Tensor& to, const torch::Tensor& fraction,
+                                   const SlerpOptions& options = {});
 
 }  // namespace kinetok::scene

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "motion/features/pose_features.h"
+
 namespace kinetok {
 namespace {
 
@@ -50,6 +52,19 @@ void RigBridge::cross(Pose& pose) {
 
 std::shared_ptr<const BoundRig> standard_body_binding() {
   return std::make_shared<const BoundRig>(BoundRig::of_standard_body(standard::kLegMetres));
+}
+
+std::shared_ptr<const BoundRig> bind_model_body(const PoseLayout& model, std::span<const float> usual_frame) {
+  if (model.binding) return model.binding;
+  RigDescription rig{.skeleton = model.body.skeleton, .samples = {Pose()}};
+  PoseBuilder(model, model.body).build(usual_frame, {.height = root_step(usual_frame).height}, rig.samples.front());
+  try {
+    BoundRig binding(rig);
+    binding.set_floor({model.conventions.up_axis}, 0);
+    return std::make_shared<const BoundRig>(std::move(binding));
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 std::vector<bool> turning_joints(const Skeleton& skeleton, const Array<float>& frames) {

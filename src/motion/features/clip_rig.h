@@ -46,6 +46,10 @@ class RigBridge {
 /// The binding of the body of every model that is trained on the standard body.
 std::shared_ptr<const BoundRig> standard_body_binding();
 
+/// The binding of a model's body. If the model stores none, it is made from its skeleton and its mean feature frame.
+/// Null if the skeleton is no humanoid.
+std::shared_ptr<const BoundRig> bind_model_body(const PoseLayout& model, std::span<const float> usual_frame);
+
 /// For each joint, whether it turns by more than half a degree within `frames`, [frames, channels].
 std::vector<bool> turning_joints(const Skeleton& skeleton, const Array<float>& frames);
 

@@ -31,13 +31,13 @@ double below(double value, const std::array<double, 2>& range) {
 }
 
 /// The factor by which an exponential decay with the time constant `seconds` shrinks a value in one frame.
-double decay_per_frame(double seconds, double fps) { return std::exp(-1 / (seconds * fps)); }
+double decay_per_frame(double seconds, double fps) { return math::exp(-1 / (seconds * fps)); }
 
 /// On a path the root cannot give way, so the coarser the tokens, the faster and further a planted foot slides.
 double tolerance_for(RootSource source, double bits_per_second) {
   if (source != RootSource::kPathTokens) return 1;
   const auto [coarse, fine] = kTolerantRates;
-  return 1 + std::log(fine / std::clamp(bits_per_second, coarse, fine)) / std::log(fine / coarse);
+  return 1 + math::log(fine / std::clamp(bits_per_second, coarse, fine)) / math::log(fine / coarse);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ constexpr double kMarginSeconds = 0.1;
 constexpr double kShortestStretchSeconds = 0.5;
 
 bool turns_too_fast(const PoseLayout& layout, const float* before, const float* after) {
-  const double longest_chord = 2 * std::sin(std::min(kFastestRadiansPerSecond / layout.fps, kPi) / 2);
+  const double longest_chord = 2 * math::sin(std::min(kFastestRadiansPerSecond / layout.fps, kPi) / 2);
   int64_t first = PoseLayout::kRootFeatures;
   for (const RotationFeature& feature : layout.rotations) {
     for (int direction = 0; direction < 2; ++direction, first += 3) {

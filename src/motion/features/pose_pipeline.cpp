@@ -17,6 +17,15 @@ ChannelsToFeatures::ChannelsToFeatures(const PoseLayout& layout, const ClipRig& 
 
 void ChannelsToFeatures::push(std::span<const float> channels) {
   read_pose(skeleton_, position_channels_, channels, pose_);
+  take_pose();
+}
+
+void ChannelsToFeatures::push_pose(const Pose& pose) {
+  pose_ = pose;
+  take_pose();
+}
+
+void ChannelsToFeatures::take_pose() {
   if (bridge_) bridge_->cross(pose_);
   resampler_.push(pose_);
 }
@@ -45,10 +54,15 @@ void FeaturesToChannels::push(std::span<const float> features, const RootPlace& 
   resampler_.push(pose_);
 }
 
+const Pose* FeaturesToChannels::pop_pose() {
+  if (!resampler_.pop(pose_)) return nullptr;
+  if (other_) other_->bridge.cross(pose_);
+  return &pose_;
+}
+
 std::span<const float> FeaturesToChannels::pop() {
-  if (!resampler_.pop(pose_)) return {};
+  if (pop_pose() == nullptr) return {};
   if (!other_) return builder_.channels(pose_);
-  other_->bridge.cross(pose_);
   other_->channels.resize(channel_count(other_->skeleton));
   write_pose(other_->skeleton, other_->position_channels, pose_, other_->channels);
   return other_->channels;

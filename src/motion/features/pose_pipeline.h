@@ -17,6 +17,8 @@ class ChannelsToFeatures {
 
   /// Takes one frame, [channels]. Call `pop` until it gives nothing before the next `push`.
   void push(std::span<const float> channels);
+  /// The same for a frame that is given as a pose, relative to parents.
+  void push_pose(const Pose& pose);
   /// Ends the run of frames, so that `pop` gives the rest.
   void finish() { resampler_.finish(); }
   /// If a feature frame is ready, writes it to `features` and returns where its root is.
@@ -25,6 +27,8 @@ class ChannelsToFeatures {
   void reset();
 
  private:
+  void take_pose();
+
   const Skeleton& skeleton_;
   PositionChannels position_channels_;
   std::optional<RigBridge> bridge_;
@@ -46,6 +50,8 @@ class FeaturesToChannels {
   void finish(std::optional<int64_t> frames = {}) { frames ? resampler_.finish(*frames) : resampler_.finish(); }
   /// The next frame, [channels], which is valid until the next call; or empty if none is ready.
   std::span<const float> pop();
+  /// The same as a pose, relative to parents; or null.
+  const Pose* pop_pose();
   /// The next frame starts a new run of the same clip, so its Euler angles still continue from the frame before.
   void start_run();
   /// The next frame starts a new clip.

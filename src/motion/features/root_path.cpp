@@ -6,8 +6,7 @@ namespace kinetok {
 namespace {
 
 std::array<double, 2> turned(const std::array<double, 2>& vector, double radians) {
-  const double cosine = std::cos(radians);
-  const double sine = std::sin(radians);
+  const auto [sine, cosine] = math::sin_cos(radians);
   return {cosine * vector[0] - sine * vector[1], sine * vector[0] + cosine * vector[1]};
 }
 

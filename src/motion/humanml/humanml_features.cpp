@@ -31,7 +31,7 @@ Vec3 forward_of(const Joints& joints, double hip_sign) {
 }
 
 /// What turns a level direction to +z.
-Quat to_ahead(const Vec3& forward) { return Quat::about(1, -std::atan2(forward[0], forward[2])); }
+Quat to_ahead(const Vec3& forward) { return Quat::about(1, -math::atan2(forward[0], forward[2])); }
 
 /// Keeps each bone's direction, and scales the root's path by the length of the leg.
 std::vector<Joints> on_own_body(const Array<float>& given) {
@@ -68,7 +68,7 @@ std::vector<Quat> headings_of(const std::vector<Joints>& frames) {
   std::ranges::transform(frames, forwards.begin(), [](const Joints& joints) { return forward_of(joints, -1); });
   std::array<double, 2 * kReach + 1> weights{};
   for (int64_t i = -kReach; i <= kReach; ++i)
-    weights[i + kReach] = std::exp(-std::pow(static_cast<double>(i) / kHeadingSigma, 2) / 2);
+    weights[i + kReach] = math::exp(-std::pow(static_cast<double>(i) / kHeadingSigma, 2) / 2);
   std::vector<Quat> headings(frames.size());
   for (int64_t t = 1; t < std::ssize(frames); ++t) {
     Vec3 sum;
@@ -98,7 +98,7 @@ Array<float> features_of(const Array<float>& joints) {
     // Past a half turn a quaternion changes its sign. The data set then turns the wrong way for a frame; this does not.
     const Quat turn = headings[t + 1] * headings[t].inverse();
     const Vec3 move = headings[t + 1].rotate(next[0] - now[0]);
-    put(std::array{std::asin(std::clamp(turn.v[1], -1.0, 1.0)) * (turn.w < 0 ? -1 : 1), move[0], move[2], now[0][1]});
+    put(std::array{math::asin(std::clamp(turn.v[1], -1.0, 1.0)) * (turn.w < 0 ? -1 : 1), move[0], move[2], now[0][1]});
     for (int joint = 1; joint < kJoints; ++joint)
       put(headings[t].rotate(now[joint] - Vec3{{now[0][0], 0, now[0][2]}}).at);
     std::array<Quat, kJoints> swings{headings[t]};

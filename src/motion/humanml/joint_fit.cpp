@@ -86,12 +86,13 @@ class JointFit {
       const double nearness = 1 + dot(above[t].rotate(along), own[t].rotate(along));
       twists[t] = bend * bend_weight + around(swung(above[t], hinge, t).rotate(first)) * (kParentWeight * nearness);
     }
-    const double kept = std::exp(-1 / (kMemorySeconds * fps_));
+    const double kept = math::exp(-1 / (kMemorySeconds * fps_));
     for (int64_t t = 1; t < frames_; ++t) twists[t] += kept * twists[t - 1];
     for (int64_t t = frames_ - 1; t > 0; --t) twists[t - 1] += kept * twists[t];
-    double twist = std::arg(twists[0]);
+    double twist = math::atan2(twists[0].imag(), twists[0].real());
     for (int64_t t = 0; t < frames_; ++t) {
-      twist += std::clamp(wrap_angle(std::arg(twists[t]) - twist), -kFastestTwist / fps_, kFastestTwist / fps_);
+      twist += std::clamp(wrap_angle(math::atan2(twists[t].imag(), twists[t].real()) - twist), -kFastestTwist / fps_,
+                          kFastestTwist / fps_);
       own[t] = own[t] * from_rotation_vector(along * twist);
     }
     return own;

@@ -40,7 +40,7 @@ std::vector<Transform> local_spaces(std::span<const float> features) {
 /// The angle about y from +z to where the rotation takes +z.
 double yaw_of(const Quat& rotation) {
   const Vec3 forward = rotation.rotate(Vec3::axis(2));
-  return std::atan2(forward[0], forward[2]);
+  return math::atan2(forward[0], forward[2]);
 }
 
 }  // namespace

@@ -11,7 +11,7 @@ namespace {
 
 using BoundNodes = std::vector<std::optional<AffineMatrix>>;
 
-double uniform_scale(const AffineMatrix& matrix) { return std::cbrt(std::abs(matrix.determinant())); }
+double uniform_scale(const AffineMatrix& matrix) { return math::cbrt(std::abs(matrix.determinant())); }
 Quat rotation_part(const AffineMatrix& matrix) { return NodeState::from(matrix).rotation; }
 
 /// The world matrix of each node: its bind matrix if it has one, or else its rest transform on its parent.

@@ -35,9 +35,9 @@ void Curve::sample(double time, std::span<double> out) const {
   double from_weight = 1 - to_weight;
   if (is_rotation && !cubic) {
     const double cosine = std::inner_product(from, from + count, to, 0.0);
-    if (const double angle = std::acos(std::min(1.0, std::abs(cosine))); angle > kLeastAngle) {
-      from_weight = std::sin((1 - t) * angle) / std::sin(angle);
-      to_weight = std::sin(t * angle) / std::sin(angle);
+    if (const double angle = math::acos(std::min(1.0, std::abs(cosine))); angle > kLeastAngle) {
+      from_weight = math::sin((1 - t) * angle) / math::sin(angle);
+      to_weight = math::sin(t * angle) / math::sin(angle);
     }
     if (cosine < 0) to_weight = -to_weight;
   }

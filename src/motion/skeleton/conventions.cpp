@@ -144,9 +144,9 @@ UnitGuess guess_unit(double height) {
 }
 
 std::optional<UnitGuess> usual_unit_near(double unit_mm) {
-  const auto gap = [&](const UnitGuess& unit) { return std::abs(std::log(unit.unit_mm / unit_mm)); };
+  const auto gap = [&](const UnitGuess& unit) { return std::abs(math::log(unit.unit_mm / unit_mm)); };
   const UnitGuess nearest = std::ranges::min(usual_units(), {}, gap);
-  return gap(nearest) < std::log(kMostPersonMm / kLeastPersonMm) / 2 ? std::optional(nearest) : std::nullopt;
+  return gap(nearest) < math::log(kMostPersonMm / kLeastPersonMm) / 2 ? std::optional(nearest) : std::nullopt;
 }
 
 }  // namespace kinetok

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "base/portable_math.h"
+
 namespace kinetok {
 
 constexpr double kPi = std::numbers::pi;
@@ -52,7 +54,8 @@ struct Quat {
   Vec3 v;
 
   static Quat about(int axis, double radians) {
-    return {std::cos(radians / 2), Vec3::axis(axis) * std::sin(radians / 2)};
+    const auto [sine, cosine] = math::sin_cos(radians / 2);
+    return {cosine, Vec3::axis(axis) * sine};
   }
   /// The rotation that takes the x and y axes to the orthonormal vectors `x` and `y`.
   static Quat from_axes(const Vec3& x, const Vec3& y);
@@ -82,13 +85,13 @@ inline Quat normalized(const Quat& q) {
 }
 
 inline Quat from_rotation_vector(const Vec3& vector) {
-  const double half = norm(vector) / 2;
-  return {std::cos(half), unit_or(vector, {}) * std::sin(half)};
+  const auto [sine, cosine] = math::sin_cos(norm(vector) / 2);
+  return {cosine, unit_or(vector, {}) * sine};
 }
 
 /// The axis of `rotation` times its angle in radians, which is at most pi.
 inline Vec3 rotation_vector(const Quat& rotation) {
-  const double angle = 2 * std::atan2(norm(rotation.v), std::abs(rotation.w));
+  const double angle = 2 * math::atan2(norm(rotation.v), std::abs(rotation.w));
   return unit_or(rotation.v, {}) * (rotation.w < 0 ? -angle : angle);
 }
 

@@ -7,7 +7,7 @@ namespace kinetok {
 double twist_about(const Quat& rotation, int axis) {
   const double w = rotation.w;
   const double v = rotation.v[axis];
-  return std::atan2(2 * w * v, w * w - v * v);
+  return math::atan2(2 * w * v, w * w - v * v);
 }
 
 double HeadingTracker::next(const Quat& rotation) {

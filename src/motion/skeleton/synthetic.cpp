@@ -93,21 +93,21 @@ void pose_limbs(const Style& style, double seconds, double phase, double swing, 
   for (int side = 0; side < 2; ++side) {
     const double outwards = side == 0 ? 1 : -1;
     const double own = phase + side * kPi;
-    const double lift = std::pow(0.5 + 0.5 * std::cos(own + 0.5), 2);
-    const double hip = -swing * std::sin(own) - 0.2 * style.knee * lift - style.lean;
+    const double lift = std::pow(0.5 + 0.5 * math::cos(own + 0.5), 2);
+    const double hip = -swing * math::sin(own) - 0.2 * style.knee * lift - style.lean;
     const double knee = 4 + style.knee * lift;
     pose[kLegs[side]].rotation = bend(hip, 1.5 * outwards);
     pose[kLegs[side] + 1].rotation = bend(knee);
     pose[kLegs[side] + 2].rotation = bend(-0.6 * (hip + knee + style.lean));
-    pose[kLegs[side] + 3].rotation = bend(-0.6 * swing * std::pow(std::max(0.0, -std::sin(own)), 2));
+    pose[kLegs[side] + 3].rotation = bend(-0.6 * swing * std::pow(std::max(0.0, -math::sin(own)), 2));
 
-    const double raised = side == style.waving_arm ? std::clamp(1 - 1.5 * std::cos(1.3 * seconds), 0.0, 1.0) : 0;
+    const double raised = side == style.waving_arm ? std::clamp(1 - 1.5 * math::cos(1.3 * seconds), 0.0, 1.0) : 0;
     const double up = raised * raised * (3 - 2 * raised);
-    const double wave = std::sin(2 * kPi * style.wave_rate * seconds);
-    pose[kArms[side]].rotation = bend((1 - up) * 0.9 * swing * std::sin(own) - 15 * up, outwards * (7 + 90 * up));
+    const double wave = math::sin(2 * kPi * style.wave_rate * seconds);
+    pose[kArms[side]].rotation = bend((1 - up) * 0.9 * swing * math::sin(own) - 15 * up, outwards * (7 + 90 * up));
     pose[kArms[side] + 1].rotation =
-        bend((1 - up) * (0.3 * swing * (std::sin(own) - 1) - style.elbow), outwards * up * (70 + 25 * wave));
-    pose[kArms[side] + 2].rotation = bend(0.2 * swing * std::sin(own - 0.6), outwards * up * 15 * wave);
+        bend((1 - up) * (0.3 * swing * (math::sin(own) - 1) - style.elbow), outwards * up * (70 + 25 * wave));
+    pose[kArms[side] + 2].rotation = bend(0.2 * swing * math::sin(own - 0.6), outwards * up * 15 * wave);
   }
 }
 
@@ -129,25 +129,25 @@ BakedAnimation synthetic_clip(Activity activity, uint64_t seed, int64_t frames) 
   read_pose(clip.skeleton, PositionChannels::kReplace, channels, pose);
   for (int64_t frame = 0; frame < frames; ++frame) {
     const double seconds = static_cast<double>(frame) / kFps;
-    const double slow = std::sin(0.7 * seconds + style.drift);
+    const double slow = math::sin(0.7 * seconds + style.drift);
     const double swing = style.swing * (1 + 0.15 * slow);
-    const double turn_rate = style.turn_rate * (1 + 0.6 * std::sin(0.9 * seconds - style.drift));
-    const double speed = 4 * kLegLength * size * std::sin(swing * kRadiansPerDegree) * style.cadence;
+    const double turn_rate = style.turn_rate * (1 + 0.6 * math::sin(0.9 * seconds - style.drift));
+    const double speed = 4 * kLegLength * size * math::sin(swing * kRadiansPerDegree) * style.cadence;
     phase += 2 * kPi * style.cadence / kFps;
     heading += turn_rate / kFps;
-    place = place + Vec3{{std::sin(heading), 0, std::cos(heading)}} * (speed / kFps);
+    place = place + Vec3{{math::sin(heading), 0, math::cos(heading)}} * (speed / kFps);
 
-    const double sway = swing * std::sin(phase);
+    const double sway = swing * math::sin(phase);
     pose[kHips] = {Quat::about(1, heading) * bend(style.lean, -0.015 * speed * turn_rate, -0.2 * sway), place};
     pose[kSpine].rotation = bend(0.3 * style.lean, 1.5 * slow, 0.15 * sway);
     pose[kChest].rotation = bend(0, 0, 0.25 * sway + 5 * turn_rate);
     pose[kSkull].rotation =
-        bend(4 * slow - style.lean, 0, 12 * turn_rate + 10 * std::sin(1.1 * seconds + 2 * style.drift));
+        bend(4 * slow - style.lean, 0, 12 * turn_rate + 10 * math::sin(1.1 * seconds + 2 * style.drift));
     pose_limbs(style, seconds, phase, swing, pose);
 
     Pose world = pose;
     to_world(clip.skeleton, world);
-    pose[kHips].translation[1] = style.hop * std::pow(std::sin(phase), 2) - bounding_box(clip.skeleton, world).low[1];
+    pose[kHips].translation[1] = style.hop * std::pow(math::sin(phase), 2) - bounding_box(clip.skeleton, world).low[1];
     write_pose(clip.skeleton, PositionChannels::kReplace, pose, channels);
     std::ranges::copy(channels, clip.frames.row(frame).begin());
   }

@@ -1,6 +1,6 @@
 #include "tasks/clips/report.h"
 
-#include "graph/shipped_files.h"
+#include "files/model_paths.h"
 #include "report/clip_page.h"
 #include "report/evaluate.h"
 

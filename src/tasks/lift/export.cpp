@@ -1,6 +1,7 @@
 #include "tasks/lift/export.h"
 
-#include "base/output_guard.h"
+#include "files/model_paths.h"
+#include "files/output_guard.h"
 #include "nn/tensors.h"
 #include "tasks/lift/model.h"
 

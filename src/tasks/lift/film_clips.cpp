@@ -3,9 +3,9 @@
 #include <set>
 
 #include "base/limits.h"
-#include "base/output_guard.h"
 #include "clip_io/clip_formats.h"
 #include "corpus/finder.h"
+#include "files/output_guard.h"
 #include "motion/skeleton/resampler.h"
 #include "parsers/npy.h"
 #include "parsers/npz.h"

@@ -1,6 +1,7 @@
 #include "tasks/lift/model_file.h"
 
 #include "base/limits.h"
+#include "files/model_paths.h"
 #include "parsers/pth.h"
 
 namespace kinetok::lift {

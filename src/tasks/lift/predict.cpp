@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "base/output_guard.h"
+#include "files/output_guard.h"
 #include "nn/tensors.h"
 #include "parsers/npy.h"
 #include "tasks/lift/model.h"

@@ -1,7 +1,9 @@
 # The work on pixels and files. It needs no LibTorch, and so is fully optimised and quick to compile.
-kinetok_module(mask_files
-  SOURCES grid.cpp instance_map.cpp mask_files.cpp paste.cpp records.cpp warp.cpp
-  USES base parsers corpus)
+if(TARGET kinetok_png)
+  kinetok_module(mask_files
+    SOURCES grid.cpp instance_map.cpp mask_files.cpp paste.cpp records.cpp warp.cpp
+    USES base parsers png corpus)
+endif()
 kinetok_module(mask_page
   SOURCES page.cpp summary.cpp
   USES base parsers report)

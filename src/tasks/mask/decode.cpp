@@ -1,6 +1,7 @@
 #include "tasks/mask/decode.h"
 
-#include "base/output_guard.h"
+#include "files/model_paths.h"
+#include "files/output_guard.h"
 #include "tasks/mask/batches.h"
 #include "tasks/mask/weights.h"
 

@@ -4,7 +4,8 @@
 
 #include <ostream>
 
-#include "base/output_guard.h"
+#include "files/model_paths.h"
+#include "files/output_guard.h"
 #include "tasks/mask/batches.h"
 #include "tasks/mask/weights.h"
 

@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "base/file.h"
 #include "base/logger.h"
+#include "files/file.h"
 #include "parsers/coco.h"
 #include "tasks/mask/instance_map.h"
 

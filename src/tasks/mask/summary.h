@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/file.h"
 #include "base/json.h"
+#include "files/file.h"
 
 namespace kinetok::masks {
 

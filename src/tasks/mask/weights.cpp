@@ -4,7 +4,8 @@
 
 #include <cmath>
 
-#include "base/output_guard.h"
+#include "files/model_paths.h"
+#include "files/output_guard.h"
 #include "kinetok/nn/ema_weights.h"
 #include "parsers/npy.h"
 #include "parsers/npz.h"

@@ -1,4 +1,5 @@
 #include "base/random.h"
+#include "files/model_paths.h"
 #include "kinetok/codec/codec.h"
 #include "support/training_process.h"
 

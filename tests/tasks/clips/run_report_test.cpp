@@ -1,3 +1,4 @@
+#include "files/model_paths.h"
 #include "support/report_support.h"
 #include "support/training_process.h"
 

@@ -1,3 +1,4 @@
+#include "files/model_paths.h"
 #include "parsers/npy.h"
 #include "parsers/npz.h"
 #include "support/config_support.h"

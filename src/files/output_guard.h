@@ -5,7 +5,7 @@
 #include <set>
 #include <unordered_set>
 
-#include "base/file.h"
+#include "files/file.h"
 
 namespace kinetok {
 

@@ -4,40 +4,18 @@
 
 #include "base/json.h"
 #include "base/limits.h"
-#include "conversion/bind_figure.h"
-#include "conversion/retarget_figure.h"
+#include "live/float_poses.h"
+#include "live/named_rig.h"
 
 namespace kinetok {
 namespace {
 
-constexpr size_t kQuatValues = 4;
 constexpr size_t kTransformValues = 3 + kQuatValues;
 constexpr int kBindingVersion = 1;
 
 static_assert(RigBinding::kStandardJoints == standard::kJoints);
 
-void check_value_count(std::span<const float> values, size_t expected, const char* what) {
-  if (values.size() != expected) fail("expected ", expected, " values for ", what, ", found ", values.size());
-}
-
-void check_pose_values(std::span<const float> values, size_t expected, const char* what) {
-  check_value_count(values, expected, what);
-  if (!std::ranges::all_of(values, [](float value) { return std::isfinite(value); }))
-    fail("expected finite values for ", what);
-}
-
-Quat quat_at(const float* values) {
-  const Quat quat{values[3], Vec3::from(values)};
-  if (dot(quat, quat) < 1e-12) fail("expected a rotation, found a quaternion of length 0");
-  return normalized(quat);
-}
-
 Transform transform_at(const float* values) { return {quat_at(values + 3), Vec3::from(values)}; }
-
-void store_quat(const Quat& quat, float* values) {
-  std::ranges::copy(to_offset(quat.v), values);
-  values[3] = static_cast<float>(quat.w);
-}
 
 std::span<Transform> scratch_pose(size_t joints) {
   thread_local Pose pose;
@@ -72,12 +50,7 @@ RigDescription describe_bind_pose(const std::vector<std::string>& names, std::sp
 
 }  // namespace
 
-struct RigBinding::State {
-  std::vector<std::string> names;
-  BoundRig rig;
-};
-
-RigBinding::RigBinding(std::shared_ptr<const State> state) : state_(std::move(state)) {}
+RigBinding::RigBinding(std::shared_ptr<const NamedRig> state) : state_(std::move(state)) {}
 
 RigBinding::RigBinding(std::vector<std::string> names, std::span<const int32_t> parents,
                        std::span<const float> bind_pose, const JointNames& joint_map) {
@@ -85,15 +58,7 @@ RigBinding::RigBinding(std::vector<std::string> names, std::span<const int32_t> 
   description.joint_map = joint_map;
   BoundRig rig(description);
   if (!rig.calibration().rest_up) fail("expected a bind pose that stands upright, such as a T or an A");
-  state_ = std::make_shared<const State>(State{std::move(names), std::move(rig)});
-}
-
-RigBinding RigBinding::open(const std::filesystem::path& rig, const JointNames& joint_map) {
-  const Figure figure = read_rig(rig);
-  BoundRig bound = in_file(rig, [&] { return bind_target(figure, joint_map); });
-  std::vector<std::string> names(figure.skeleton().size());
-  std::ranges::transform(figure.skeleton(), names.begin(), &Joint::name);
-  return RigBinding(std::make_shared<const State>(State{std::move(names), std::move(bound)}));
+  state_ = std::make_shared<const NamedRig>(NamedRig{std::move(names), std::move(rig)});
 }
 
 std::string RigBinding::to_json() const {
@@ -112,7 +77,7 @@ RigBinding RigBinding::from_json(std::string_view text) {
   for (std::string& name : names) name = name_from_json(name);
   BoundRig rig = BoundRig::from_json(json);
   if (names.size() != rig.rig_size()) fail("the rig binding is malformed: it has not a name for each joint");
-  return RigBinding(std::make_shared<const State>(State{std::move(names), std::move(rig)}));
+  return RigBinding(std::make_shared<const NamedRig>(NamedRig{std::move(names), std::move(rig)}));
 }
 
 const std::vector<std::string>& RigBinding::names() const { return state_->names; }

@@ -1,4 +1,4 @@
-#include "parsers/dtype.h"
+#include "tensors/dtype.h"
 
 #include <Eigen/Core>
 #include <algorithm>
@@ -12,7 +12,15 @@
 namespace kinetok {
 namespace {
 
-float from_half(uint16_t bits) { return static_cast<float>(std::bit_cast<Eigen::half>(bits)); }
+/// Unlike Eigen's, this has no branch, so that loops of it are vectorised.
+float from_half(uint16_t bits) {
+  constexpr uint32_t kRebias = 112 << 23;
+  const uint32_t magnitude = bits & 0x7fffU;
+  const uint32_t normal = (magnitude << 13) + (magnitude >= 0x7c00 ? 2 * kRebias : kRebias);
+  const auto subnormal = std::bit_cast<uint32_t>(static_cast<float>(static_cast<int32_t>(magnitude)) * 0x1p-24F);
+  const uint32_t is_subnormal = 0U - static_cast<uint32_t>(magnitude < 0x400);
+  return std::bit_cast<float>((subnormal & is_subnormal) | (normal & ~is_subnormal) | (bits & 0x8000U) << 16);
+}
 
 float from_bfloat(uint16_t bits) { return std::bit_cast<float>(static_cast<uint32_t>(bits) << 16); }
 
@@ -78,6 +86,8 @@ void convert_values(DType type, std::string_view bytes, std::span<T> out) {
     if (type.size == 2) convert_integers<int16_t>(type, data, out);
     if (type.size == 4) convert_integers<int32_t>(type, data, out);
     if (type.size == 8) convert_integers<int64_t>(type, data, out);
+  } else if (type == DType{DType::Kind::kFloat, 2}) {
+    convert<uint16_t>(/*big_endian=*/false, data, out, [](uint16_t bits) { return from_half(bits); });
   } else if (type.size == 2) {
     convert<uint16_t>(type.big_endian, data, out, type.kind == DType::Kind::kBFloat ? from_bfloat : from_half);
   } else if (type.size == 4) {

@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "files/system.h"
+
 namespace kinetok {
 
 namespace fs = std::filesystem;
@@ -36,11 +38,10 @@ class MappedFile {
   MappedFile& operator=(const MappedFile&) = delete;
   ~MappedFile();
 
-  std::string_view bytes() const { return {static_cast<const char*>(address_), size_}; }
+  std::string_view bytes() const { return bytes_; }
 
  private:
-  void* address_ = nullptr;
-  size_t size_ = 0;
+  std::string_view bytes_;
 };
 
 /// Writes to a temporary file, which `commit` flushes to disk and renames to `path`. Without `commit`, `path` is left
@@ -60,7 +61,7 @@ class AtomicFile {
  private:
   fs::path path_;
   fs::path temporary_;
-  int descriptor_ = -1;
+  system::Handle file_ = system::kNoHandle;
 };
 
 /// Writes `bytes` atomically, replacing any file at `path`. Commands write their outputs through an `OutputGuard`.
@@ -73,17 +74,20 @@ void append_to_file(const fs::path& path, std::string_view bytes);
 /// An exclusive advisory lock on a folder or a file (made if missing), held until the object or the process ends.
 class FileLock {
  public:
-  explicit FileLock(const fs::path& path);
+  explicit FileLock(fs::path path) : path_(std::move(path)) {}
   FileLock(const FileLock&) = delete;
   FileLock& operator=(const FileLock&) = delete;
   ~FileLock();
 
   /// False if another process holds the lock. Always true on a file system that has no locks.
-  bool try_acquire() const;
-  void acquire() const;
+  bool try_acquire() { return take(/*wait=*/false); }
+  void acquire() { take(/*wait=*/true); }
 
  private:
-  int descriptor_;
+  bool take(bool wait);
+
+  fs::path path_;
+  system::Handle handle_ = system::kNoHandle;
 };
 
 }  // namespace kinetok

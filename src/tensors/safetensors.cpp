@@ -1,9 +1,9 @@
-#include "parsers/safetensors.h"
+#include "tensors/safetensors.h"
 
 #include "base/bytes.h"
 #include "base/json.h"
 #include "base/limits.h"
-#include "parsers/dtype.h"
+#include "tensors/dtype.h"
 
 namespace kinetok {
 namespace {

@@ -1,4 +1,4 @@
-#include "base/output_guard.h"
+#include "files/output_guard.h"
 
 #include <algorithm>
 #include <fstream>

@@ -1,0 +1,1 @@
+kinetok_module(live USES runtime motion)

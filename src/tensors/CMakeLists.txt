@@ -1,0 +1,1 @@
+kinetok_module(tensors USES base LIBRARIES kinetok_eigen)
