@@ -58,7 +58,7 @@ if(KINETOK_TORCH)
     add_subdirectory(src/${module})
   endforeach()
 else()
-  set(kinetok_libtorch "none; training needs the program kinetok-torch beside this one")
+  set(kinetok_libtorch "none in this program, and training needs kinetok-torch beside it")
 endif()
 # Each of these has a part that needs no LibTorch.
 add_subdirectory(src/scene)

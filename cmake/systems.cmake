@@ -1,7 +1,7 @@
 # Flags that all code needs on a system, the fetched libraries' included.
 if(EMSCRIPTEN)
-  add_compile_options(-msimd128 -fwasm-exceptions)
-  add_link_options(-fwasm-exceptions)
+  add_compile_options(-msimd128 -fwasm-exceptions -sSUPPORT_LONGJMP=0)
+  add_link_options(-fwasm-exceptions -sSUPPORT_LONGJMP=0)
 elseif(MINGW)
   # GCC does not align the stack for AVX on Windows, so the assembler must make its vector moves unaligned ones.
   add_compile_options("$<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wa,-mbig-obj;-Wa,-muse-unaligned-vector-move>")

@@ -6,7 +6,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 # What depends on Python's version is in the package nanobind-backend, so one module serves Python 3.10 and later.
 nanobind_add_module(_core BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS
-  bindings.cpp model_parts.cpp path_coder.cpp rig_binding.cpp)
+  bindings.cpp jump_coder.cpp model_parts.cpp path_coder.cpp rig_binding.cpp)
 kinetok_configure(_core)
 target_link_libraries(_core PRIVATE kinetok_report)
 target_link_options(_core PRIVATE $<$<PLATFORM_ID:Linux>:LINKER:--exclude-libs,ALL>)

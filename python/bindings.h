@@ -54,5 +54,7 @@ void bind_model_parts(nb::module_& module, nb::class_<Codec>& type);
 void bind_rig_binding(nb::module_& module);
 /// Adds `PathCoder`, with which the PyTorch module codes and follows a path.
 void bind_path_coder(nb::module_& module);
+/// Adds `JumpCoder`, which does the same for jumps.
+void bind_jump_coder(nb::module_& module);
 
 }  // namespace kinetok::python

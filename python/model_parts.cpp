@@ -10,6 +10,7 @@
 #include "motion/humanml/humanml.h"
 #include "report/page.h"
 #include "report/view.h"
+#include "runtime/jump_coder.h"
 #include "runtime/path_decoder.h"
 #include "runtime/quantizer_stream.h"
 
@@ -69,6 +70,10 @@ nb::object latents_of(const Codec& codec, const Input<int32_t>& input) {
         body_tokens(*Network::impl(codec.model()), Tokenizer::impl(codec)->accept(copy_of(input)).tokens);
     const Quantizer& quantizer = Network::impl(codec.model())->quantizer;
     Array<float> latents({tokens.rows(), quantizer.width});
+    if (const std::optional<JumpCodes>& jumps = Network::impl(codec.model())->jumps) {
+      latents_after_jumps(*jumps, quantizer, tokens.values(), tokens.row_size(), latents.data());
+      return latents;
+    }
     ThreadPool own_thread(1);
     QuantizerStream(quantizer, tokens.row_size()).decode(tokens.data(), tokens.rows(), own_thread, latents.data());
     return latents;
@@ -161,7 +166,9 @@ nb::tuple encode_folder(const Codec& codec, const Path& model, const Path& clips
     encode_files({tokenizer, *make_cpu_engine(tokenizer.model)}, plan.jobs, options, plan.folder);
     WarningLog warnings;
     for (const Job& job : plan.jobs) {
-      warnings.add(job.input, job.warnings);
+      std::vector<Warning> own = job.warnings;
+      std::erase_if(own, [](const Warning& warning) { return warning.kind == Warning::Kind::kMatched; });
+      warnings.add(job.input, own);
       if (!job.error.empty()) errors.push_back(job.error);
     }
     for (const std::string& line : warnings.lines()) logger.warn(line);
@@ -198,21 +205,28 @@ void bind_model_parts(nb::module_& module, nb::class_<Codec>& type) {
     return path ? path->columns : std::vector<int64_t>();
   });
   bind_path_coder(module);
+  bind_jump_coder(module);
   type.def("is_for_actions",
            [](const Codec& codec) { return Tokenizer::impl(codec)->representation.actions != nullptr; });
   nb::class_<Representation>(module, "Representation")
       .def_static("parse", [](const std::string& json) { return representation_from_json(parse_json(json)); })
       .def("extract_arrays", extract_arrays)
       .def("restore_arrays", restore_arrays);
-  module.def("model_bytes", [](const Path& source, Weights weights) {
-    const std::string bytes = without_gil([&] { return model_file_bytes(open_model_file(source, {weights})); });
-    return nb::bytes(bytes.data(), bytes.size());
+  module.def("model_bytes", [](const Path& source, Weights weights, const Path& stats) {
+    const ModelFile file = without_gil([&] { return open_model_file(source, {weights, stats}); });
+    const std::string bytes = model_file_bytes(file);
+    return nb::make_tuple(nb::bytes(bytes.data(), bytes.size()), Model::from_bytes(bytes).info().hash);
   });
   module.def("write_output", [](const Path& path, const nb::bytes& bytes, bool force) {
     OutputGuard(force).write(path, {bytes.c_str(), bytes.size()});
   });
-  module.def("write_model", [](const Path& path, const nb::bytes& bytes, bool force) {
-    OutputGuard(force).write_model({{path, {bytes.c_str(), bytes.size()}}});
+  module.def("write_model", [](const nb::dict& contents, bool force) {
+    std::map<fs::path, std::string> files;
+    for (const auto [path, value] : contents) {
+      const auto bytes = nb::cast<nb::bytes>(value);
+      files[nb::cast<Path>(path)] = {bytes.c_str(), bytes.size()};
+    }
+    OutputGuard(force).write_model(files);
   });
   module.def("usable_cpus", &platform::usable_cpus);
   module.def("read_ktk_tokens", [](const Path& path) {

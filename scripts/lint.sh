@@ -8,10 +8,10 @@ conda_environment "$cache/env-lint" clang=22 clang-tools=22 ruff mypy shellcheck
 export PATH=$cache/env-lint/bin:$PATH
 cd "$root"
 
-sources() { find .ci apps cmake examples include models python scripts src tests -type f -name "$1" -print0; }
-{ sources '*.cpp' && sources '*.cu' && sources '*.h'; } | xargs -0 clang-format --dry-run --Werror
+sources() { find .ci apps cmake examples include models python scripts src tests web -type f -name "$1" -print0; }
+{ sources '*.cpp' && sources '*.c' && sources '*.cu' && sources '*.h'; } | xargs -0 clang-format --dry-run --Werror
 { sources '*.sh' && sources run; } | xargs -0 shellcheck --external-sources --source-path=SCRIPTDIR
 ruff check --no-cache .
 ruff format --no-cache --check .
-mypy --cache-dir "$cache/mypy" scripts python/kinetok examples/{figure,generate}
+mypy --cache-dir "$cache/mypy" scripts python/kinetok trainer examples/{figure,generate}
 python scripts/checks/tidy.py "$cache/tidy" "$build" "$@"

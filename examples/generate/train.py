@@ -25,8 +25,8 @@ class Windows(torch.utils.data.Dataset[dict[str, list[int]]]):
         tokens: Path,
         codec: kinetok.Codec,
         vocabulary: kinetok.Vocabulary,
-        tokenizer: Any,
-        frames: int,  # noqa: ANN401
+        tokenizer: transformers.PreTrainedTokenizerBase,
+        frames: int,
     ) -> None:
         dataset = TokenDataset(tokens)
         clips = (dataset[index] for index in range(len(dataset)))

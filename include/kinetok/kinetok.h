@@ -13,7 +13,8 @@
 #include <stdint.h>
 
 /* The library's own build defines this. A program that uses the library needs nothing. */
-#ifdef KINETOK_EXPORT
+#ifdef KINETOK_BUILDING
+#include "kinetok/export.h"
 #define KINETOK_API KINETOK_EXPORT
 #else
 #define KINETOK_API

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from . import _core
 from ._arrays import Frames, Lengths, StrPath, Tokens, as_frames, as_tokens, for_each_item, padded
+from ._hub import MODEL_FILE, local_source, save_folder
 from ._page import Page
 
 Weights = Literal["best", "live", "ema"]
@@ -72,7 +73,7 @@ class Codec:
     ) -> None:
         if weights not in _core.Weights.__members__:
             raise _core.Error(f"expected weights 'best', 'live' or 'ema', found {weights!r}")
-        source = _core.default_model() if source is None else _core.model_by_name(source)
+        source = _core.default_model() if source is None else _core.model_by_name(local_source(source))
         self._native = _core.Codec.open(existing(source), _core.Weights[weights], existing(stats), unit_mm, foot_lock)
         self._arguments = (os.path.abspath(source), weights, stats and os.path.abspath(stats), unit_mm, foot_lock)
 
@@ -384,6 +385,24 @@ class Codec:
         else:
             _warn("the tokens", self._native.decode_tokens(self._steps(tokens, flat, levels), output, options))
 
+    def save_pretrained(self, folder: StrPath, *, force: bool = False) -> None:
+        """Write the model and a model card into a folder, which `load` opens and the Hugging Face Hub takes as it is.
+
+        Args:
+            folder: The folder to write to. A README.md that is there stays.
+            force: Replace another model in the folder.
+        """
+        use = "import kinetok\n\ncodec = kinetok.load(source)\ntokens = codec.encode(clip)"
+        save_folder(self, folder, {MODEL_FILE: self._model_bytes()}, use, force)
+
+    def _model_bytes(self) -> bytes:
+        """Return the model's file, with the statistics that it was loaded with."""
+        source, weights, stats = self._arguments[:3]
+        contents, model_hash = _core.model_bytes(source, _core.Weights[weights], stats or "")
+        if model_hash != self._native.model.hash:
+            raise _core.Error(f"{source}: it has changed since the model was loaded; load it again")
+        return contents
+
     def _steps(self, tokens: ArrayLike, flat: bool, levels: int) -> Tokens:
         """Convert `tokens` for the native module. Refuses a transposed view that may be [levels, steps]."""
         array = np.asarray(tokens)
@@ -409,7 +428,8 @@ def load(
 
     Args:
         source: "humanoid" (the default) or "humanoid_hands", the shipped models; a model file; a training checkpoint; a
-            run folder; or a PyTorch `.pth` checkpoint. A path that exists wins over a name.
+            run folder; a folder that `save_pretrained` wrote; a PyTorch `.pth` checkpoint; or "owner/name", a
+            repository on the Hugging Face Hub. A path that exists wins over a name.
         weights: A checkpoint's "live" weights, their moving average "ema", or "best": whichever validated better.
         stats: Statistics to normalise with: a `data_stats.pth`, a `Mean.npy` beside `Std.npy`, or their folder.
         unit_mm: Millimetres per file unit, for `max_error`. 0 uses the model's unit.

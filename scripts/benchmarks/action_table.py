@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Prints the tables of docs/performance.md that compare the preset "actions" with FAST (Pertsch et al., 2025).
 
-FOLDER has train/ and val/, with a .npy file [frames, channels] for each episode. FAST is fitted at two scales, and
-kinetok is trained for as many tokens as FAST then takes on average. Needs kinetok, scipy and transformers.
+FOLDER has train/ and val/, with a .npy file [frames, channels] for each episode. FAST is fitted at two scales. kinetok
+gets no more tokens than FAST then takes on average: once as a fixed `depth`, and once through `max_error`, with a depth
+of three times as many. Needs kinetok, scipy and transformers.
 """
 
 import argparse
@@ -56,9 +57,6 @@ class Fast:
     def round_trip(self, chunk: Chunks) -> Chunks:
         return self.read(self.wrapped.decode(self.wrapped(self.spell(chunk))["input_ids"]))
 
-    def bare_round_trip(self, chunk: Chunks) -> Chunks:
-        return self.read(self.merges.decode(self.merges.encode(self.spell(chunk)).ids))
-
 
 def microseconds(works: Sequence[tuple[Callable[[Any], object], Any]]) -> NDArray[np.float64]:
     """For one chunk of each work: the median of 9 rounds, in which they take turns."""
@@ -72,7 +70,24 @@ def microseconds(works: Sequence[tuple[Callable[[Any], object], Any]]) -> NDArra
     return np.asarray(np.median([[mean(*work) for work in works] for _ in range(9)], axis=0))
 
 
-def compare(program: Path, folder: Path, length: int, scale: float) -> tuple[str, str]:
+def fit(program: Path, folder: Path, length: int, depth: int) -> ActionTokenizer:
+    with tempfile.TemporaryDirectory() as run:
+        keys = {"config": "actions", "data_root": folder / "train", "out_dir": run, "stride": length, "depth": depth}
+        flags = [f"--{key}={value}" for key, value in keys.items()]
+        subprocess.run([program, "train", *flags], check=True, capture_output=True)
+        return ActionTokenizer.from_pretrained(run)
+
+
+def match_rate(tokenizer: ActionTokenizer, actions: Chunks, tokens: float) -> None:
+    """Set the lowest `max_error` at which the chunks take no more than `tokens` on average."""
+    low, high = 1e-4, 4.0
+    for _ in range(12):
+        tokenizer.max_error = middle = (low * high) ** 0.5
+        low, high = (middle, high) if np.mean(list(map(len, tokenizer(actions)))) > tokens else (low, middle)
+    tokenizer.max_error = high
+
+
+def compare(program: Path, folder: Path, length: int, scale: float, timed: bool) -> str:
     frames = read_chunks(folder / "train", 1, 1)[:, 0]
     low, high = np.quantile(frames, [0.01, 0.99], axis=0)
     centre, radius = (low + high) / 2, np.where(high - low > 1e-6, (high - low) / 2, 1)
@@ -80,28 +95,20 @@ def compare(program: Path, folder: Path, length: int, scale: float) -> tuple[str
     fast = Fast((fitted - centre) / radius, scale)
     actions = read_chunks(folder / "val", length, length)
     scaled = (actions - centre) / radius
-    tokens = np.mean([len(fast.merges.encode(fast.spell(chunk))) for chunk in scaled])
+    tokens = float(np.mean([len(fast.merges.encode(fast.spell(chunk))) for chunk in scaled]))
+    fixed, varying = fit(program, folder, length, int(tokens)), fit(program, folder, length, round(3 * tokens))
+    match_rate(varying, actions, tokens)
 
-    with tempfile.TemporaryDirectory() as run:
-        keys = {"config": "actions", "data_root": folder / "train", "out_dir": run, "stride": length}
-        flags = [f"--{key}={value}" for key, value in keys.items()]
-        start = time.perf_counter()
-        subprocess.run([program, "train", *flags, f"--depth={round(tokens)}"], check=True, capture_output=True)
-        seconds = time.perf_counter() - start
-        ours = ActionTokenizer.from_pretrained(run)
-
-    errors = [(ours.decode(ours(actions)) - actions) / radius, np.array(list(map(fast.round_trip, scaled))) - scaled]
-    own, peer = (f"{np.sqrt(np.mean(error**2)):.4f} | {np.abs(error).max():.3f}" for error in errors)
-    times = microseconds(
-        [
-            (lambda chunk: ours.decode(ours(chunk)), actions.astype(np.float32)),
-            (fast.round_trip, scaled),
-            (fast.bare_round_trip, scaled),
-        ]
-    )
-    name = f"| {folder.name}, {length} | {round(tokens)}"
-    speeds = " | ".join(f"{other:.0f} ({other / times[0]:.1f}x)" for other in times[1:])
-    return f"{name} | {own} | {tokens:.1f} | {peer} |", f"{name} | {seconds:.0f} | {times[0]:.0f} | {speeds} |"
+    errors = [np.array(list(map(fast.round_trip, scaled))) - scaled]
+    errors += [(ours.decode(ours(actions)) - actions) / radius for ours in (fixed, varying)]
+    cells = [f"{folder.name}, {length}", f"{tokens:.1f}"]
+    cells += [f"{np.sqrt(np.mean(error**2)):.4f} / {np.abs(error).max():.3f}" for error in errors]
+    if timed:
+        singles = actions.astype(np.float32)
+        works = [(fast.round_trip, scaled), (lambda chunk: fixed.decode(fixed(chunk)), singles)]
+        works.append((lambda chunk: varying.decode(varying(chunk)), singles))
+        cells += [f"{value:.0f}" for value in microseconds(works)]
+    return f"| {' | '.join(cells)} |"
 
 
 def main() -> None:
@@ -109,10 +116,11 @@ def main() -> None:
     parser.add_argument("kinetok", type=Path)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--chunk", type=int, required=True, help="frames in a chunk")
+    parser.add_argument("--time", action="store_true", help="add the microseconds for one chunk's round trip")
     args = parser.parse_args()
-    quality, speed = zip(*(compare(args.kinetok, args.folder, args.chunk, scale) for scale in (3, 10)), strict=True)
-    print("| robot, frames in a chunk | tokens | RMS | largest | FAST: tokens | RMS | largest |", *quality, sep="\n")
-    print("\n| robot, frames in a chunk | tokens | training, s | a chunk, µs | FAST | bare |", *speed, sep="\n")
+    print("| robot, frames in a chunk | tokens | FAST: RMS / largest | a fixed depth | with max_error |")
+    for scale in (3, 10):
+        print(compare(args.kinetok, args.folder, args.chunk, scale, args.time), flush=True)
 
 
 if __name__ == "__main__":

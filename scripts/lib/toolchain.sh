@@ -75,7 +75,7 @@ use_conda() {
     export CONDA_OVERRIDE_CUDA=$version
   elif [[ ${KINETOK_PYTHON:-} == 1 ]]; then
     prefix=$cache/env-python
-    packages+=('libtorch>=2.10=cpu*' python=3.12 pip numpy pytorch 'nanobind<4' scikit-build-core pytest pyarrow h5py)
+    packages+=('libtorch>=2.10=cpu*' python=3.12 pip numpy pytorch scikit-build-core pytest pyarrow h5py)
   else
     packages+=('libtorch>=2.10=cpu*')
   fi

@@ -28,7 +28,8 @@ Tokens Codec::encode_array(Array<float> clip, const EncodeOptions& options, std:
   check_options(*tokenizer_, options, TokenForm::kBare);
   check_frames(clip);
   const Shape shape = clip.shape();
-  const bool takes_poses = !options.normalized && tokenizer_->representation.has_skeleton();
+  const bool takes_poses =
+      !options.normalized && tokenizer_->representation.has_skeleton() && tokenizer_->representation.robot() == nullptr;
   Clip own = takes_poses ? tokenizer_->representation.features->blank({{1}, 1 / fps()}) : Clip{};
   if (takes_poses && shape != Shape{clip.rows(), own.values.row_size()})
     fail("expected poses of shape [frames, ", own.values.row_size(), "], found ", shape_text(shape));

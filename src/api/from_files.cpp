@@ -31,7 +31,7 @@ RigBinding RigBinding::from_bytes(std::string_view bytes, std::string_view exten
   return binding_of(figure_of(parse_rest_pose(bytes, extension), {}), joint_map);
 }
 
-extern "C" kinetok_status kinetok_model_open(const char* source, kinetok_model** model) {
+extern "C" KINETOK_API kinetok_status kinetok_model_open(const char* source, kinetok_model** model) {
   return c_create(model, [&] {
     const std::string_view name = source != nullptr ? source : "";
     const fs::path path = source != nullptr ? fs::path(std::u8string(name.begin(), name.end())) : shipped_model();

@@ -15,6 +15,8 @@ namespace kinetok {
 struct StreamRig {
   StreamRig(const Codec& codec, const PoseStreamOptions& options)
       : tokenizer(Tokenizer::impl(codec)), fps(stream_fps(options.fps, tokenizer->pose_layout())) {
+    if (tokenizer->representation.robot() != nullptr)
+      fail("pose streams take the channels of BVH, and the model is for a robot's rows");
     other_rig = read_other_rig(options.skeleton);
     std::tie(body, difference) = tokenizer->read_body(other_rig ? fs::path() : options.skeleton);
     layout = tokenizer->pose_layout().with_difference(difference);

@@ -1,5 +1,9 @@
 #include "base/hash.h"
 
+#ifdef __EMSCRIPTEN__
+#include <emscripten.h>  // xxHash would include it with C linkage, which its templates cannot have
+#endif
+
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 

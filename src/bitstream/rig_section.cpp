@@ -106,7 +106,7 @@ ClipRig get_rig(ByteReader& in, Body body) {
   BoundRig::Calibration calibration;
   std::string name;
   for (int index = 0; index < joints; ++index) {
-    name.resize(in.get_count("a name's shared prefix", 0, std::min(std::ssize(name), kLongestSharedPrefix)));
+    name.resize(in.get_count("a name's shared prefix", 0, std::min<int64_t>(std::ssize(name), kLongestSharedPrefix)));
     skeleton[index].name = name.append(in.get_bytes(in.get_varint()));
     skeleton[index].parent = get_parent(in, skeleton, index);
     calibration.joints.push_back(get_bound_joint(in, skeleton[index], joints));

@@ -25,6 +25,8 @@ struct Warning {
     kUnitInDoubt,          // the unit is uncertain, so no bound in millimetres can be kept
     kDropped,              // the file has data that no round trip gives back
     kTokens,               // how the tokens were interpreted
+    kBeyondLimits,         // a robot's joint leaves the limits that decoding keeps
+    kTextColumn,           // a table has a column of text, as one of labels has
     kMatched,              // which joint was taken for which part of a humanoid
   };
 
@@ -60,6 +62,8 @@ struct Clip {
   std::map<std::string, std::string> humanoid_bones;
   /// Set by `bind_clip`, if the clip is to be retargeted to a model's body.
   std::shared_ptr<const ClipRig> rig;
+  /// The first column of a table without names, if it was taken for the time only because it rises evenly.
+  std::vector<float> guessed_times;
 
   static Clip of(BakedAnimation baked) {
     return {std::move(baked.frames), baked.frame_time, std::move(baked.skeleton)};
@@ -81,17 +85,19 @@ struct Clip {
 inline Clip Clip::slice(int64_t first, int64_t end) const {
   const auto* poses = std::get_if<AxisAnglePoses>(&kind);
   const bool has_face = poses != nullptr && poses->expressions.size() > 0;
-  return {values.slice(first, end),
-          frame_time,
-          has_face ? ClipKind(AxisAnglePoses{poses->expressions.slice(first, end)}) : kind,
-          warnings,
-          container,
-          conventions,
-          rest,
-          channel_names,
-          bind_pose,
-          humanoid_bones,
-          rig};
+  return {
+      values.slice(first, end),
+      frame_time,
+      has_face ? ClipKind(AxisAnglePoses{poses->expressions.slice(first, end)}) : kind,
+      warnings,
+      container,
+      conventions,
+      rest,
+      channel_names,
+      bind_pose,
+      humanoid_bones,
+      rig,
+      guessed_times.empty() ? guessed_times : std::vector(guessed_times.begin() + first, guessed_times.begin() + end)};
 }
 
 }  // namespace kinetok

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "clip_io/robot_pickle.h"
 #include "clip_io/smpl_file.h"
 #include "parsers/npy.h"
 #include "parsers/pth.h"
@@ -38,7 +39,7 @@ bool holds_pickled_poses(const fs::path& path) {
   try {
     const MappedFile file(path);
     const Pth pth(file.bytes(), /*or_pickle=*/true);
-    return are_pose_keys(pth.keys()) || !inner_pose_dicts(pth).empty();
+    return are_pose_keys(pth.keys()) || !inner_pose_dicts(pth).empty() || holds_robot_motion(pth);
   } catch (const Error&) {
     return false;  // `inspect` lists it among the files that are not clips
   }
@@ -47,6 +48,7 @@ bool holds_pickled_poses(const fs::path& path) {
 Clip read_pickled_poses(const fs::path& path, const ClipChoice& choice) {
   const MappedFile file(path);
   Pth pth(file.bytes(), /*or_pickle=*/true);
+  if (holds_robot_motion(pth)) return read_robot_motion(pth, choice.key);
   const std::string dict = choose_pose_dict(pth, choice.key);
   // The outer dict's entries, such as the frame rate, count where the inner one has none of that name.
   std::map<std::string, std::string> dict_of;

@@ -9,7 +9,7 @@
 #include "codec/target_rig.h"
 #include "conversion/bind_figure.h"
 #include "conversion/convert.h"
-#include "features/skeleton_features.h"
+#include "features/robot_features.h"
 
 namespace kinetok {
 namespace {
@@ -162,6 +162,8 @@ Clip Restorer::restore(DecodeBatch& batch, size_t index, bool as_array) const {
   } else {
     clip = (batch.other_model ? *batch.other_model : tokenizer_).restore(encoded, decoded);
     if (index == 0) tokenizer_.check_statistics(batch.warnings);
+    if (tokenizer_.representation.robot() != nullptr && (rig_ || options_.positions))
+      clip = on_skeleton(tokenizer_.pose_layout(), clip);
     if (clip.is<Skeleton>()) clip.conventions = conventions_in(tokenizer_.pose_layout().of_clip(encoded.metadata));
     if (rig_ || (tokenizer_.representation.is_humanml() && as_array && options_.positions)) {
       clip = convert_clip(std::move(clip), as_array ? ".npy" : ".bvh", conversion_, rig_ ? &*rig_ : nullptr);

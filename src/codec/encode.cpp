@@ -104,6 +104,8 @@ EncodeState prepare(const Tokenizer& tokenizer, Clip clip, const EncodeOptions& 
   const auto doubt = std::ranges::find(own.warnings, Warning::Kind::kUnitInDoubt, &Warning::kind);
   if (options.max_error > 0 && doubt != own.warnings.end() && !tokenizer.representation.corrections.unit_given)
     fail("--max_error is in millimetres, and ", doubt->text, "; give --unit_mm");
+  const auto beyond = std::ranges::find(own.warnings, Warning::Kind::kBeyondLimits, &Warning::kind);
+  if (options.max_error > 0 && beyond != own.warnings.end()) fail("--max_error cannot hold, since ", beyond->text);
   if (options.max_error > 0)
     std::erase_if(own.warnings,
                   [](const Warning& warning) { return warning.kind == Warning::Kind::kUnrepresentedMotion; });
@@ -200,7 +202,9 @@ Ktk make_ktk(const Tokenizer& tokenizer, const EncodeState& clip, const EncodeOp
 
 void append_texts(const std::vector<Warning>& warnings, std::vector<std::string>* texts) {
   if (texts == nullptr) return;
-  for (const Warning& warning : warnings) texts->push_back(warning.text);
+  for (const Warning& warning : warnings) {
+    if (warning.kind != Warning::Kind::kMatched) texts->push_back(warning.text);  // a match is no cause for a warning
+  }
 }
 
 }  // namespace kinetok

@@ -2,6 +2,7 @@
 
 #include "config/presets.h"
 #include "files/file.h"
+#include "files/model_paths.h"
 
 namespace kinetok {
 
@@ -48,6 +49,7 @@ void Config::make_paths_absolute() {
   const Declared declared(owners_);
   for (const Key& key : declared.keys) {
     Json& value = values_[key.name];
+    if (key.allowed.is_model && !value.is_null()) value = model_by_name(value.get<std::string>()).string();
     if (key.allowed.is_path && !value.is_null())
       value = fs::absolute(value.get<std::string>()).lexically_normal().string();
   }

@@ -17,6 +17,7 @@ struct Allowed {
   std::optional<double> implied;     // the number for a map entry that is given without "=NUMBER"
   bool is_path = false;              // stored as an absolute path, so that the run can resume from any folder
   bool data_decides = false;         // null lets the data choose the value, so a resumed run need not repeat it
+  bool is_model = false;             // a path, or the name of a shipped model
 };
 
 void read_value(const Json& json, const Allowed& allowed, double& value);

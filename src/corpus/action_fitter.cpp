@@ -1,28 +1,22 @@
 #include "corpus/action_fitter.h"
 
 #include <algorithm>
-#include <set>
 
 #include "base/fail.h"
+#include "corpus/channel_survey.h"
+#include "corpus/rotation_survey.h"
 #include "motion/skeleton/resampler.h"
 
 namespace kinetok {
 namespace {
-
-/// One channel's values, in bounded memory.
-struct ChannelSurvey {
-  std::array<float, 2> range{HUGE_VALF, -HUGE_VALF};
-  std::set<float> distinct;  // up to one more than a discrete channel has
-  std::vector<float> sample;
-};
 
 class ActionFitter : public Fitter {
  public:
   ActionFitter(const Clip& first, const CorpusOptions& options)
       : options_(options.actions.value_or(ActionOptions{})),
         names_(first.channel_names),
-        surveys_(first.values.shape().back()) {
-    constexpr double kUsualFps = 30;
+        surveys_(first.values.shape().back()),
+        rotations_(std::ssize(surveys_)) {
     if (!first.is<PlainArray>() || first.values.shape().size() > 3)
       fail("arch chunked needs arrays [frames, channels], or tables");
     array_ = {{std::ssize(surveys_)},
@@ -47,9 +41,16 @@ class ActionFitter : public Fitter {
     // Arrays have neither names nor times, so tables beside them give both.
     if (names_.empty()) names_ = clip.channel_names;
     if (clip.frame_time > 0 && std::exchange(rate_assumed_, false)) array_.source_fps = snapped_fps(clip.frame_time);
+    const size_t episode = clip.values.shape().size() > 2 ? clip.values.row_size() : clip.values.size();
     for (std::span<const float> rest = clip.values.values(); !rest.empty(); rest = rest.subspan(width), ++frames_) {
+      const bool is_first = rest.size() % episode == 0;
+      if (is_first) rotations_.add(rest.first(episode));
       for (size_t c = 0; c < width; ++c) {
         ChannelSurvey& survey = surveys_[c];
+        const double change = is_first ? 0 : rest[c] - *(&rest[c] - width);
+        survey.steps += is_first ? 0 : 1;
+        survey.changes += change != 0 ? 1 : 0;
+        survey.squared_changes += change * change;
         survey.range = {std::min(survey.range[0], rest[c]), std::max(survey.range[1], rest[c])};
         if (std::ssize(survey.distinct) <= std::max<int64_t>(options_.discrete_values, 1))
           survey.distinct.insert(rest[c]);
@@ -67,23 +68,24 @@ class ActionFitter : public Fitter {
     const int64_t chunk =
         std::clamp<int64_t>(std::llround(array_.source_fps / options_.step_rate.value_or(1)), 1, kLongestChunk);
     ActionLayout layout{array_, options_.stride.value_or(chunk), !names_.empty()};
-    for (size_t c = 0; c < surveys_.size(); ++c) {
-      layout.array.ranges.push_back(surveys_[c].range);
-      layout.channels.push_back(channel_of(surveys_[c]));
-      layout.channels.back().name = names_.empty() ? concat(c) : names_[c];
+    for (size_t c = 0; c < surveys_.size(); ++c) layout.channels.push_back({names_.empty() ? concat(c) : names_[c]});
+    find_rotations(layout);
+    const float usual_spread = usual_spread_of_motion();
+    for (size_t c = 0; c < surveys_.size(); ++c)
+      describe_channel(surveys_[c], usual_spread, layout.channels[c], layout.array.ranges.emplace_back());
+    if (options_.jumps) {
+      find_stepped(layout);
+      layout.array.cut_off = 1;  // as far as the offsets of `JumpCodes` reach
     }
     apply("channel_weights", options_.channel_weights, layout,
-          [](ActionChannel& channel, float weight) { channel.weight *= weight; });
+          [&](size_t c, float weight) { layout.channels[c].weight *= weight; });
     apply("lower_limits", options_.lower_limits, layout,
-          [](ActionChannel& channel, float limit) { channel.limits[0] = limit; });
+          [&](size_t c, float limit) { layout.channels[c].limits[0] = limit; });
     apply("upper_limits", options_.upper_limits, layout,
-          [](ActionChannel& channel, float limit) { channel.limits[1] = limit; });
-    apply("angles", options_.angles, layout, [](ActionChannel& channel, float period) { channel.period = period; });
-    for (size_t c = 0; c < surveys_.size(); ++c) {
-      ActionChannel& channel = layout.channels[c];
+          [&](size_t c, float limit) { layout.channels[c].limits[1] = limit; });
+    for (const ActionChannel& channel : layout.channels) {
       if (channel.limits[0] > channel.limits[1])
         fail_usage("channel ", quote(channel.name), " has a lower limit above its upper one");
-      if (channel.period > 0) channel.lowest = surveys_[c].range[0] < 0 ? -channel.period / 2 : 0;
     }
     Representation representation = action_representation(std::move(layout));
     logger.info(representation.features->summary() + (rate_assumed_ ? " (the rate is assumed; fps sets it)" : ""));
@@ -91,32 +93,69 @@ class ActionFitter : public Fitter {
   }
 
  private:
-  ActionChannel channel_of(ChannelSurvey& survey) const {
-    constexpr int64_t kLeastFramesPerValue = 20;
-    constexpr float kLeastShareOfRange = 0.01F;  // a channel that nearly always rests must not outweigh the others
+  void find_rotations(ActionLayout& layout) {
+    layout.array.quaternions = rotations_.quaternions();
+    layout.rotations = rotations_.switching();
+    apply("angles", options_.angles, layout, [&](size_t c, float period) {
+      const auto first = static_cast<int64_t>(c);
+      std::erase_if(layout.rotations,
+                    [&](const ChannelRotation& own) { return first >= own.first && first < own.first + own.width(); });
+      layout.rotations.push_back(
+          {ChannelRotation::Kind::kAngle, first, {}, period, surveys_[c].range[0] < 0 ? -period / 2 : 0});
+    });
+    for (ChannelRotation& rotation : layout.rotations) centre_rotation(rotation, surveys_);
+  }
+
+  /// The median spread of the channels that move smoothly; 0 if there are none.
+  float usual_spread_of_motion() const {
+    std::vector<float> spreads;
+    for (const ChannelSurvey& survey : surveys_) {
+      if (survey.distinct.size() > 1 && !survey.is_rough() && survey.jumpiness() == 0)
+        spreads.push_back(survey.spread());
+    }
+    std::ranges::sort(spreads);
+    return spreads.empty() ? 0 : spreads[(spreads.size() - 1) / 2];
+  }
+
+  void describe_channel(const ChannelSurvey& survey, float usual_spread, ActionChannel& channel,
+                        std::array<float, 2>& range) const {
+    constexpr float kLargestNoiseShare = 0.02F;
     constexpr float kWeightOfASwitch = 0.3F;
-    ActionChannel channel;
-    const int64_t count = std::ssize(survey.distinct);
-    if (count == 1 || (count <= options_.discrete_values && frames_ >= kLeastFramesPerValue * count))
-      channel.values.assign(survey.distinct.begin(), survey.distinct.end());
-    std::ranges::sort(survey.sample);
-    const size_t hundredth = survey.sample.size() / 100;
-    const float spread = survey.sample[survey.sample.size() - 1 - hundredth] - survey.sample[hundredth];
-    const float range = survey.range[1] - survey.range[0];
-    if (range > 0) channel.radius = (spread > kLeastShareOfRange * range ? spread : range) / 2;
-    // Two values are far apart, and an error of less than half the way between them vanishes.
+    constexpr float kSnapShareOfGap = 0.2F;
+    range = survey.range;
+    if (survey.is_rough() && range[1] - range[0] < kLargestNoiseShare * usual_spread) {
+      // A joint that rests, with a sensor's noise. Scaled by its own spread, that noise would take most tokens.
+      const double sum = std::accumulate(survey.sample.begin(), survey.sample.end(), 0.0);
+      channel.values = {static_cast<float>(sum / static_cast<double>(survey.sample.size()))};
+      channel.radius = usual_spread / 2;
+      return;
+    }
+    channel.values = survey.discrete_values(options_.discrete_values);
+    if (range[1] > range[0]) channel.radius = survey.spread() / 2;
+    for (size_t i = 1; i < channel.values.size(); ++i)
+      channel.snap_distance = std::min(channel.snap_distance.value_or(HUGE_VALF),
+                                       kSnapShareOfGap * (channel.values[i] - channel.values[i - 1]));
+    // Two values are far apart, and a small error between them vanishes.
     if (channel.values.size() == 2) channel.weight = kWeightOfASwitch;
-    return channel;
+  }
+
+  void find_stepped(ActionLayout& layout) const {
+    std::vector<double> jumpiness;
+    for (size_t c = 0; c < surveys_.size(); ++c) {
+      jumpiness.push_back(layout.channels[c].values.size() == 1 ? 0 : surveys_[c].jumpiness());
+      if (jumpiness.back() > 0) layout.stepped.push_back(static_cast<int64_t>(c));
+    }
+    std::ranges::stable_sort(layout.stepped, std::greater(), [&](int64_t c) { return jumpiness[c]; });
   }
 
   /// A pattern matches a channel's name or its number.
-  static void apply(const char* key, const std::map<std::string, double>& values, ActionLayout& layout,
-                    void (*set)(ActionChannel&, float)) {
+  static void apply(const char* key, const std::map<std::string, double>& values, const ActionLayout& layout,
+                    const std::function<void(size_t channel, float value)>& set) {
     for (const auto& [pattern, value] : values) {
       bool found = false;
       for (size_t c = 0; c < layout.channels.size(); ++c) {
         if (!matches_pattern(pattern, layout.channels[c].name) && pattern != concat(c)) continue;
-        set(layout.channels[c], static_cast<float>(value));
+        set(c, static_cast<float>(value));
         found = true;
       }
       if (!found)
@@ -128,6 +167,7 @@ class ActionFitter : public Fitter {
   ActionOptions options_;
   std::vector<std::string> names_;
   std::vector<ChannelSurvey> surveys_;
+  RotationSurvey rotations_;
   ArrayLayout array_;
   bool rate_assumed_ = false;
   int64_t frames_ = 0;

@@ -31,10 +31,10 @@ bool in_family(const FoundFile& file, ClipFamily family) {
   return format != nullptr && format->family == family;
 }
 
-bool is_readable(const FoundFile& file) {
+/// Whether a table holds nothing but rows of numbers.
+bool is_numeric_table(const FoundFile& file) {
   try {
-    read_clip(file.path);
-    return true;
+    return std::ranges::count(read_clip(file.path).warnings, Warning::Kind::kTextColumn, &Warning::kind) == 0;
   } catch (const Error&) {
     return false;
   }
@@ -70,7 +70,7 @@ void pass_over(std::vector<FoundFile>& files, const Predicate& matches, std::str
 
 void pass_over_companions(std::vector<FoundFile>& files, const ClipSearch& search, const Logger& logger) {
   const auto is_table = [](const FoundFile& file) { return in_family(file, ClipFamily::kTable); };
-  const auto is_episode = [&](const FoundFile& file) { return is_table(file) && is_readable(file); };
+  const auto is_episode = [&](const FoundFile& file) { return is_table(file) && is_numeric_table(file); };
   // Tables that outnumber the other files are episodes, even if none can be read.
   if (2 * std::ranges::count_if(files, is_table) <= std::ssize(files) && std::ranges::none_of(files, is_episode))
     pass_over(files, is_table, "of labels or other text", logger);
@@ -133,6 +133,17 @@ void check_one_kind(const fs::path& folder, const std::vector<FoundFile>& files,
        ", or give each kind its own folder");
 }
 
+/// Its episodes are Parquet files, which only the Python package reads.
+void refuse_lerobot(const fs::path& input) {
+  std::error_code ignored;
+  if (extension_of(input) != ".parquet" &&
+      (!fs::exists(input / "meta/info.json", ignored) || !fs::exists(input / "data/chunk-000", ignored)))
+    return;
+  fail(input,
+       ": the command line does not read LeRobot's Parquet files. In Python, with kinetok[lerobot]:\n"
+       "  kinetok.train(kinetok.robots.read_lerobot(FOLDER), \"run\", config=\"actions\")");
+}
+
 bool has_several_formats(const std::vector<FoundFile>& files) {
   return std::ranges::any_of(files, [&](const FoundFile& file) {
     return extension_of(file.relative) != extension_of(files.front().relative);
@@ -145,6 +156,7 @@ std::vector<FoundFile> find_clips(const std::vector<fs::path>& inputs, const Cli
   const std::vector<std::string> extensions = searched_extensions(search);
   std::vector<FoundFile> found;
   for (const fs::path& input : inputs) {
+    refuse_lerobot(input);
     std::vector<FoundFile> files = find_files({input}, extensions, search.data_format, logger, search.ignored_folders);
     if (has_several_formats(files)) pass_over_companions(files, search, logger);
     if (has_several_formats(files) && search.together != KindsTogether::kAllAndTokens)

@@ -188,7 +188,7 @@ Corpus list_corpus(const CorpusOptions& options, const Logger& logger) {
   if (!options.val_root.empty()) use_val_root(corpus, options, logger);
   if (options.val_root != options.data_root) held.insert(held.end(), corpus.val.begin(), corpus.val.end());
   leave_out_twins(held, options.resumed, corpus, logger);
-  corpus.preset = preset_for(corpus.train);
+  corpus.preset = options.urdf.empty() ? preset_for(corpus.train) : "motion";
   if (const fs::path source = statistics_source(corpus, options); !source.empty()) {
     Statistics statistics = read_statistics(source, options.data_format);
     corpus.missing_face = statistics.mean;

@@ -16,6 +16,7 @@ struct ActionOptions {
   std::optional<int64_t> stride;
   std::optional<double> step_rate;
   int64_t discrete_values = 8;
+  bool jumps = true;
   std::string channel_names;
   std::map<std::string, double> channel_weights;
   std::map<std::string, double> angles;
@@ -33,6 +34,8 @@ struct CorpusOptions {
   std::string key;                       // which array of a .npz file
   fs::path stats;                        // statistics to use in place of the data's own
   fs::path skeleton;                     // a BVH file with the bone offsets of AMASS-style clips
+  fs::path urdf;                         // the robot whose poses the arrays are, if they are that
+  std::string quaternion_order;          // of that robot's root: "xyzw" or "wxyz"; empty to detect it
   bool humanml = false;                  // arrays of 263 or 251 values are HumanML3D's or KIT's, wherever they lie
   bool takes_parts = true;               // whether the network can give a face tokens of its own
   bool standard_body = false;            // whether even clips of one rig are retargeted to the standard body

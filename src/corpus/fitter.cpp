@@ -9,6 +9,8 @@
 #include "conversion/bind_figure.h"
 #include "corpus/action_fitter.h"
 #include "corpus/data_folders.h"
+#include "corpus/robot_fitter.h"
+#include "corpus/rotation_survey.h"
 #include "corpus/statistics.h"
 #include "features/axis_angle_features.h"
 #include "motion/features/convention_check.h"
@@ -16,8 +18,6 @@
 
 namespace kinetok {
 namespace {
-
-constexpr double kUsualFps = 30;
 
 /// Fits the layout of one rig. If the clip `first` shows it to be a humanoid, the layout gets its binding.
 PoseLayout fit_rig(const RigSurvey& survey, const Clip& first, const Logger& logger) {
@@ -172,12 +172,14 @@ class ArrayFitter : public Fitter {
     // Published layouts come with statistics, and their models must see values as those projects' own do.
     if (!layout.has_points() && !humanml && layout.data_format.empty() && layout.width() <= kMostRanges)
       layout.ranges.assign(layout.width(), {HUGE_VALF, -HUGE_VALF});
+    if (!layout.ranges.empty()) rotations_.emplace(layout.width());
     layout_ = std::move(layout);
   }
 
   void add(const Clip& clip) override {
     if (layout_.batch_size(clip.values.shape()) > 0) batch_shape_ = clip.values.shape();
     if (clip.frame_time > 0 && std::exchange(rate_assumed_, false)) layout_.source_fps = snapped_fps(clip.frame_time);
+    if (rotations_) rotations_->add(clip.values.values());
     for (int64_t i = 0; i < clip.values.size() && !layout_.ranges.empty(); ++i) {
       auto& [least, most] = layout_.ranges[i % layout_.ranges.size()];
       least = std::min(least, clip.values.data()[i]);
@@ -186,6 +188,7 @@ class ArrayFitter : public Fitter {
   }
 
   Representation fit(const Logger& logger) override {
+    if (rotations_) layout_.quaternions = rotations_->quaternions();
     Representation representation = array_representation(layout_);
     logger.info(representation.features->summary() + (rate_assumed_ ? " (assumed; fps sets the rate)" : ""));
     if (!batch_shape_.empty()) {
@@ -201,6 +204,7 @@ class ArrayFitter : public Fitter {
   ArrayLayout layout_;
   bool rate_assumed_ = false;
   Shape batch_shape_;
+  std::optional<RotationSurvey> rotations_;
 };
 
 }  // namespace
@@ -218,6 +222,7 @@ std::string rig_signature(const Clip& clip) {
 }
 
 std::unique_ptr<Fitter> make_fitter(const Clip& first, const fs::path& path, const CorpusOptions& options) {
+  if (!options.urdf.empty()) return make_robot_fitter(options);
   if (options.actions) return make_action_fitter(first, options);
   if (first.is<PlainArray>()) {
     return std::make_unique<ArrayFitter>(first, path, options);

@@ -7,6 +7,9 @@
 
 namespace kinetok {
 
+/// The rate of clips that give none.
+inline constexpr double kUsualFps = 30;
+
 /// Looks at clips of one rig one at a time, in bounded memory, and settles their representation.
 class Fitter {
  public:

@@ -10,7 +10,7 @@ void WarningLog::add(const FoundFile& file, const std::vector<Warning>& warnings
     using enum Warning::Kind;
     // These differ from clip to clip only in the frames or the joints that they name.
     const bool alike = warning.kind == kJump || warning.kind == kCalibrationPose || warning.kind == kFileFault ||
-                       warning.kind == kUnrepresentedMotion;
+                       warning.kind == kUnrepresentedMotion || warning.kind == kBeyondLimits;
     const auto [place, added] =
         index_.emplace(alike ? concat(static_cast<int>(warning.kind)) : warning.text, entries_.size());
     const std::string clip = file.clip.empty() ? "" : ", animation " + quote(file.clip);

@@ -4,6 +4,8 @@
 #include <cfloat>
 
 #include "features/axis_angle_features.h"
+#include "features/robot_features.h"
+#include "features/robot_rows.h"
 #include "motion/features/pose_features.h"
 
 namespace kinetok {
@@ -23,21 +25,21 @@ Vec3 vector_at(std::span<const double> coordinates, int64_t first) {
   return {{coordinates[first], coordinates[first + 1], coordinates[first + 2]}};
 }
 
-class AxisAngleCoordinates : public PoseCoordinates {
+/// For clips that are put on the model's skeleton: SMPL poses, and a robot's rows.
+class StandInCoordinates : public PoseCoordinates {
  public:
-  AxisAngleCoordinates(const PoseLayout& layout, const ConventionDifference& difference, const Body& body,
-                       std::span<const float> reference, double unit_mm)
+  StandInCoordinates(const PoseLayout& layout, const ConventionDifference& difference, const Body& body,
+                     std::span<const float> reference, double unit_mm)
       : PoseCoordinates(layout.with_difference(difference), body, reference, unit_mm), layout_(layout) {}
 
   double rounding(const Clip& /*clip*/) const override { return 0; }
-  Array<double> measure(const Clip& clip) override { return PoseCoordinates::measure(rigged(clip)); }
+  Array<double> measure(const Clip& clip) override { return PoseCoordinates::measure(on_skeleton(layout_, clip)); }
   Clip rebuild(const Array<double>& coordinates, Clip like) override {
-    return off_rig(PoseCoordinates::rebuild(coordinates, rigged(like)), like.container);
+    const Clip skeletal = PoseCoordinates::rebuild(coordinates, on_skeleton(layout_, like));
+    return layout_.robot ? off_robot(*layout_.robot, skeletal, like.container) : off_rig(skeletal, like.container);
   }
 
  private:
-  Clip rigged(const Clip& clip) const { return on_rig(clip, layout_.body.skeleton, layout_.fps); }
-
   const PoseLayout& layout_;
 };
 
@@ -209,11 +211,11 @@ void PoseCoordinates::points(std::span<const double> coordinates, std::vector<do
   });
 }
 
-std::unique_ptr<CorrectionCoordinates> axis_angle_coordinates(const PoseLayout& layout, const ClipMetadata& metadata,
-                                                              std::span<const float> reference, double unit_mm) {
+std::unique_ptr<CorrectionCoordinates> stand_in_coordinates(const PoseLayout& layout, const ClipMetadata& metadata,
+                                                            std::span<const float> reference, double unit_mm) {
   Body body = layout.body;
   if (metadata.body) body.held = metadata.body->held;
-  return std::make_unique<AxisAngleCoordinates>(layout, metadata.difference, body, reference, unit_mm);
+  return std::make_unique<StandInCoordinates>(layout, metadata.difference, body, reference, unit_mm);
 }
 
 std::unique_ptr<CorrectionCoordinates> own_rig_coordinates(const ClipRig& rig) {

@@ -47,10 +47,10 @@ class PoseCoordinates : public CorrectionCoordinates {
   std::vector<Quat> from_heading_;
 };
 
-/// Pose coordinates for AMASS-style clips, on the rig of `layout`, which must outlive the result. The other arguments
-/// are those of the constructor above, with the clip's metadata in place of `body`.
-std::unique_ptr<CorrectionCoordinates> axis_angle_coordinates(const PoseLayout& layout, const ClipMetadata& metadata,
-                                                              std::span<const float> reference, double unit_mm);
+/// Pose coordinates for SMPL poses or a robot's rows, on the rig of `layout`, which must outlive the result. The other
+/// arguments are those of the constructor above, with the clip's metadata in place of `body`.
+std::unique_ptr<CorrectionCoordinates> stand_in_coordinates(const PoseLayout& layout, const ClipMetadata& metadata,
+                                                            std::span<const float> reference, double unit_mm);
 
 /// Pose coordinates for a clip on its own rig, which is not its model's. They are zero in the rig's reference frame.
 std::unique_ptr<CorrectionCoordinates> own_rig_coordinates(const ClipRig& rig);

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "features/array_features.h"
+#include "features/channel_rotation.h"
 
 namespace kinetok {
 
@@ -12,8 +13,8 @@ struct ActionChannel {
   float radius = 1;           // half of the way from its 1st percentile to its 99th
   float weight = 1;           // of its errors, in those units
   std::vector<float> values;  // rising: all that it takes, if it is discrete; else empty
-  float period = 0;           // if it is an angle that wraps, in [lowest, lowest + period)
-  float lowest = 0;
+  /// A decoded value becomes the nearest of `values` if it is at most this far from it, or always if this is absent.
+  std::optional<float> snap_distance;
   std::array<float, 2> limits{-std::numeric_limits<float>::max(), std::numeric_limits<float>::max()};
 };
 
@@ -22,6 +23,8 @@ struct ActionLayout {
   int64_t chunk = 1;  // frames
   bool named = false;
   std::vector<ActionChannel> channels;
+  std::vector<ChannelRotation> rotations;
+  std::vector<int64_t> stepped;  // the channels that hold a value and then jump, those that do so most first
 };
 
 ActionLayout action_layout_from_json(const nlohmann::json& json);
@@ -42,7 +45,12 @@ class ActionFeatures : public ArrayFeatures {
   std::vector<float> scales(std::span<const double> variance) const override;
   Clip restore(const Array<float>& frames, const ClipMetadata& metadata, const RootPath& root) const override;
 
+ protected:
+  std::string channel_name(size_t channel) const override;
+
  private:
+  /// Names the channels that have values which would decode to a discrete value beside them.
+  std::optional<Warning> check_snapping(const Array<float>& frames) const;
   void check_names(const Clip& clip) const;
 
   ActionLayout own_;

@@ -21,6 +21,12 @@ ArrayLayout array_layout_from_json(const Json& json) {
     layout.wrapped_channel = json_integer(json, "wrapped_channel", 0, element_count(layout.frame_shape) - 1);
   }
   if (json.contains("ranges")) json["ranges"].get_to(layout.ranges);
+  if (json.contains("cut_off")) layout.cut_off = std::max(0.0F, json["cut_off"].get<float>());
+  layout.quaternions = json.value("quaternions", std::vector<int64_t>());
+  for (const int64_t first : layout.quaternions) {
+    if (first < 0 || first > layout.width() - 4)
+      fail("a quaternion cannot start at channel ", first, " of ", layout.width());
+  }
   const auto is_backwards = [](const std::array<float, 2>& range) { return range[0] > range[1]; };
   if (!layout.ranges.empty() &&
       (std::ssize(layout.ranges) != layout.width() || std::ranges::any_of(layout.ranges, is_backwards)))
@@ -97,6 +103,8 @@ Json ArrayFeatures::to_json() const {
   if (!layout_.key.empty()) json["key"] = layout_.key;
   if (!layout_.data_format.empty()) json["data_format"] = layout_.data_format;
   if (!layout_.ranges.empty()) json["ranges"] = layout_.ranges;
+  if (layout_.cut_off) json["cut_off"] = *layout_.cut_off;
+  if (!layout_.quaternions.empty()) json["quaternions"] = layout_.quaternions;
   if (layout_.wrapped_channel) json["wrapped_channel"] = *layout_.wrapped_channel;
   return json;
 }
@@ -149,29 +157,32 @@ Extracted ArrayFeatures::extract(const Clip& clip) const {
 }
 
 std::optional<Warning> ArrayFeatures::limit(Array<float>& frames) const {
-  constexpr float kRangesBeyond = 4;
+  constexpr float kRangesBeyond = 0.25F;
   constexpr float kRounding = 1e-6F;
   constexpr size_t kMostNamed = 8;
+  const float cut_off = layout_.cut_off.value_or(kRangesBeyond);
   std::vector<bool> outside(layout_.ranges.size());
   for (int64_t t = 0; t < frames.rows() && !outside.empty(); ++t) {
     for (size_t c = 0; c < outside.size(); ++c) {
       const auto [least, most] = layout_.ranges[c];
       float& value = frames.row(t)[c];
-      const float kept =
+      const float usual =
           std::clamp(value, least - kRangesBeyond * (most - least), most + kRangesBeyond * (most - least));
-      if (std::abs(value - kept) > kRounding * std::abs(kept)) outside[c] = true;
-      value = kept;
+      if (std::abs(value - usual) > kRounding * std::abs(usual)) outside[c] = true;
+      value = std::clamp(value, least - cut_off * (most - least), most + cut_off * (most - least));
     }
   }
   std::vector<std::string> names;
   for (size_t c = 0; c < outside.size(); ++c) {
-    if (outside[c] && names.size() < kMostNamed) names.push_back(concat("channel ", c));
+    if (outside[c] && names.size() < kMostNamed) names.push_back("channel " + channel_name(c));
   }
   if (names.empty()) return std::nullopt;
   const size_t more = std::ranges::count(outside, true) - names.size();
-  return Warning{Warning::Kind::kUnrepresentedMotion,
-                 concat("it moves ", join(names, ", "), more > 0 ? concat(" and ", more, " more") : "",
-                        " far more than any training clip did; the model cannot represent that without --max_error")};
+  return Warning{
+      Warning::Kind::kUnrepresentedMotion,
+      concat("it moves ", join(names, ", "), more > 0 ? concat(" and ", more, " more") : "",
+             " well beyond the range of the training clips, and may be cut off there; train on such clips, or "
+             "give --max_error")};
 }
 
 TrainingClip ArrayFeatures::training_clip(const Clip& clip) const {
@@ -235,6 +246,17 @@ std::vector<int64_t> ArrayFeatures::feature_counts(const ClipMetadata& metadata)
   return counts;
 }
 
+void ArrayFeatures::normalize_quaternions(Array<float>& values) const {
+  for (const int64_t first : layout_.quaternions) {
+    for (int64_t i = first; i < values.size(); i += width()) {
+      float* own = values.data() + i;
+      const Quat unit = normalized({own[0], Vec3::from(own + 1)});  // the order of its values does not matter here
+      own[0] = static_cast<float>(unit.w);
+      std::ranges::copy(to_offset(unit.v), own + 1);
+    }
+  }
+}
+
 Clip ArrayFeatures::restore(const Array<float>& frames, const ClipMetadata& metadata, const RootPath& /*root*/) const {
   Clip clip{.values = Array<float>({metadata.frames(), width()}),
             .frame_time = metadata.frame_time,
@@ -256,6 +278,7 @@ Clip ArrayFeatures::restore(const Array<float>& frames, const ClipMetadata& meta
     for (int64_t t = 0; t < written && layout_.ranges[c][0] == layout_.ranges[c][1]; ++t)
       clip.values.row(t)[c] = layout_.ranges[c][0];
   }
+  normalize_quaternions(clip.values);
   Shape shape = metadata.container.frame_shape.empty() ? layout_.frame_shape : metadata.container.frame_shape;
   shape.insert(shape.begin(), metadata.container.batched ? metadata.segments.front() : written);
   if (metadata.container.batched) shape.insert(shape.begin(), std::ssize(counts));

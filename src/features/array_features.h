@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/text.h"
 #include "features/features.h"
 #include "features/training_features.h"
 
@@ -16,6 +17,9 @@ struct ArrayLayout {
   bool humanml = false;                    // the channels are the features of HumanML3D, KIT or MotionStreamer
   /// The least and the greatest value of each channel in the training clips; or empty.
   std::vector<std::array<float, 2>> ranges;
+  /// So many times its range beyond that range, a channel is cut off, so that it harms no other. Unset is a quarter.
+  std::optional<float> cut_off;
+  std::vector<int64_t> quaternions;  // the first channel of each run of four that decodes with a length of 1
 
   int64_t width() const { return element_count(frame_shape); }
   bool has_points() const { return frame_shape.size() == 2; }
@@ -61,8 +65,14 @@ class ArrayFeatures : public Features, public TrainingFeatures {
   std::vector<int64_t> feature_counts(const ClipMetadata& metadata) const override;
   Clip restore(const Array<float>& frames, const ClipMetadata& metadata, const RootPath& root) const override;
 
+ protected:
+  /// For messages.
+  virtual std::string channel_name(size_t channel) const { return concat(channel); }
+
  private:
-  /// Brings values that are far outside their range back to it, since they would spoil every channel.
+  /// Gives the `quaternions` of `values`, [frames, channels], a length of 1.
+  void normalize_quaternions(Array<float>& values) const;
+  /// Brings values that are well outside their range back to it, since they would spoil every channel.
   std::optional<Warning> limit(Array<float>& frames) const;
   ClipMetadata metadata_of(const Clip& clip) const;
   Array<float> as_frames(std::vector<float> values) const;

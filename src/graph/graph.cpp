@@ -64,6 +64,8 @@ Graph read_description(const ModelFile& file) {
   graph.latent_width = width;
   graph.levels = read_levels(tensors, width);
   for (const Level& level : graph.levels) info.codes.push_back(level.size());
+  graph.jumps = read_jumps(description, info.features, info.stride, graph.levels);
+  if (graph.jumps) info.codes.front() = graph.jumps->codes;
   graph.path = read_path(tensors, info.features, std::ssize(graph.levels));
   for (size_t level = 0; graph.path && level < graph.path->columns.size(); ++level)
     info.codes.insert(info.codes.begin() + graph.path->columns[level], graph.path->codes[level].rows());
@@ -72,6 +74,9 @@ Graph read_description(const ModelFile& file) {
     fail("the decoder does not give back the encoder's ", info.features, " features and stride of ", info.stride);
   }
   measure_timing(graph);
+  if (graph.jumps &&
+      (graph.opening_steps > 1 || graph.opening_frames != info.stride || info.latency_frames >= info.stride))
+    fail("a model with jumps must take each step by itself");
   if (file.tensors.contains(kCorrectionTensor)) graph.correction_basis = tensors.take(kCorrectionTensor, {2, -1, -1});
   info.hash = tensors.hash();
   return graph;
@@ -102,6 +107,7 @@ ModelFile describe_graph(const Graph& graph) {
   write_operations(graph.encoder, graph.decoder, file);
   if (any_level_predicts(graph.levels)) file.version = std::max<int64_t>(file.version, 3);
   if (graph.path) write_path(*graph.path, file);
+  if (graph.jumps) write_jumps(*graph.jumps, file);
   return file;
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "graph/jumps.h"
 #include "graph/level.h"
 #include "graph/operation.h"
 #include "graph/path.h"
@@ -13,6 +14,7 @@ struct Graph {
   std::vector<Level> levels;  // the body levels, which quantize the latent
   std::vector<Operation> decoder;
   std::optional<PathCodebooks> path;
+  std::optional<JumpCodes> jumps;
 
   // Only `read_graph` sets the members below.
   ModelInfo info;

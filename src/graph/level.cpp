@@ -63,7 +63,8 @@ Level read_level(const Json& json, int64_t latent_width, TensorSource& tensors) 
     fail("level ", quote(name), " takes a column twice");
   level.scale = tensors.take(name + ".scale", {1}).data()[0];
   const auto search = json.at("search").get<std::string>();
-  const auto* known = std::ranges::find(kSearchNames, search);
+  // NOLINTNEXTLINE(readability-qualified-auto): only some libraries' array iterators are pointers
+  const auto known = std::ranges::find(kSearchNames, search);
   if (known == kSearchNames.end()) fail("the model uses the search ", quote(search), "; use a newer kinetok");
   level.search = static_cast<Search>(known - kSearchNames.begin());
   if (level.search == Search::kThresholds) {

@@ -17,7 +17,9 @@ class TensorSource {
     Json used;
     for (const char* key : {"features", "encoder", "quantizer", "decoder", "representation"})
       used[key] = file.description.at(key);
-    if (file.description.contains("path")) used["path"] = file.description["path"];
+    for (const char* key : {"path", "jumps"}) {
+      if (file.description.contains(key)) used[key] = file.description[key];
+    }
     hash_ = hash_bytes(json_text(used));
     for (const auto& [name, tensor] : file.tensors) unused_values_ += tensor.size();
   }

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "conversion/convert.h"
+#include "features/robot_features.h"
 #include "jobs/glb_sink.h"
 #include "jobs/token_reader.h"
 
@@ -81,6 +82,8 @@ void ClipWriter::write(DecodeBatch& batch, Job& job) {
     Clip clip = restorer_.restore(batch, item, as_array);
     const bool needs_skeleton = find_format(extension_of(job.output)) != nullptr &&
                                 find_format(extension_of(job.output))->family == ClipFamily::kSkeletal;
+    if (needs_skeleton && tokenizer_.representation.robot() != nullptr)
+      clip = on_skeleton(tokenizer_.pose_layout(), clip);
     if (needs_skeleton && (clip.is<AxisAnglePoses>() || holds_humanml(clip))) {
       clip = convert_clip(std::move(clip), extension_of(job.output), {});
       if (item == 0) batch.warnings.insert(batch.warnings.end(), clip.warnings.begin(), clip.warnings.end());

@@ -1,7 +1,5 @@
 #pragma once
 
-// The export macro must be defined before the C header is read.
-#include "kinetok/export.h"
 #include "kinetok/kinetok.h"
 #include "live/rig_streams.h"
 

@@ -69,16 +69,16 @@ kinetok_status record_failure() noexcept {
 
 extern "C" {
 
-const char* kinetok_last_error() { return last_error.data(); }
+KINETOK_API const char* kinetok_last_error() { return last_error.data(); }
 
-kinetok_status kinetok_model_from_bytes(const void* bytes, size_t size, kinetok_model** model) {
+KINETOK_API kinetok_status kinetok_model_from_bytes(const void* bytes, size_t size, kinetok_model** model) {
   return c_create(model, [&] {
     const std::string_view contents(&required(static_cast<const char*>(bytes), "the bytes"), size);
     return new kinetok_model{HumanoidModel::from(exported(parse_model_file(contents), Weights::kBest))};
   });
 }
 
-kinetok_status kinetok_model_get_info(const kinetok_model* model, kinetok_model_info* info) {
+KINETOK_API kinetok_status kinetok_model_get_info(const kinetok_model* model, kinetok_model_info* info) {
   return c_call([&] {
     const ModelInfo& own = required(model, "the model").shared->model.info();
     const double fps = model->shared->layout.fps;
@@ -88,10 +88,10 @@ kinetok_status kinetok_model_get_info(const kinetok_model* model, kinetok_model_
   });
 }
 
-void kinetok_model_free(kinetok_model* model) { delete model; }
+KINETOK_API void kinetok_model_free(kinetok_model* model) { delete model; }
 
-kinetok_status kinetok_rig_create(int32_t joints, const char* const* names, const int32_t* parents,
-                                  const float* bind_pose, const char* joint_map, kinetok_rig** rig) {
+KINETOK_API kinetok_status kinetok_rig_create(int32_t joints, const char* const* names, const int32_t* parents,
+                                              const float* bind_pose, const char* joint_map, kinetok_rig** rig) {
   return c_create(rig, [&] {
     if (joints < 1 || joints > limits::kJoints)
       fail_usage("expected 1 to ", limits::kJoints, " joints, found ", joints);
@@ -108,37 +108,38 @@ kinetok_status kinetok_rig_create(int32_t joints, const char* const* names, cons
   });
 }
 
-int32_t kinetok_rig_pelvis(const kinetok_rig* rig) {
+KINETOK_API int32_t kinetok_rig_pelvis(const kinetok_rig* rig) {
   return rig != nullptr ? NamedRig::impl(rig->binding).rig.map()[standard::kPelvis] : -1;
 }
 
-void kinetok_rig_free(kinetok_rig* rig) { delete rig; }
+KINETOK_API void kinetok_rig_free(kinetok_rig* rig) { delete rig; }
 
-kinetok_status kinetok_encoder_create(const kinetok_model* model, const kinetok_rig* rig, int32_t levels, double fps,
-                                      kinetok_encoder** encoder) {
+KINETOK_API kinetok_status kinetok_encoder_create(const kinetok_model* model, const kinetok_rig* rig, int32_t levels,
+                                                  double fps, kinetok_encoder** encoder) {
   return create_stream(model, rig, levels, fps, encoder);
 }
 
-kinetok_status kinetok_encoder_push(kinetok_encoder* encoder, const float* rotations, const float* root_position,
-                                    kinetok_tokens* tokens) {
+KINETOK_API kinetok_status kinetok_encoder_push(kinetok_encoder* encoder, const float* rotations,
+                                                const float* root_position, kinetok_tokens* tokens) {
   return run_stream(encoder, tokens, [&](RigEncoder& own) {
     return own.push({&required(rotations, "the rotations"), own.joints() * kQuatValues},
                     {&required(root_position, "the root's position"), 3});
   });
 }
 
-kinetok_status kinetok_encoder_flush(kinetok_encoder* encoder, kinetok_tokens* tokens) {
+KINETOK_API kinetok_status kinetok_encoder_flush(kinetok_encoder* encoder, kinetok_tokens* tokens) {
   return run_stream(encoder, tokens, [](RigEncoder& own) { return own.flush(); });
 }
 
-void kinetok_encoder_free(kinetok_encoder* encoder) { delete encoder; }
+KINETOK_API void kinetok_encoder_free(kinetok_encoder* encoder) { delete encoder; }
 
-kinetok_status kinetok_decoder_create(const kinetok_model* model, const kinetok_rig* rig, int32_t levels, double fps,
-                                      kinetok_decoder** decoder) {
+KINETOK_API kinetok_status kinetok_decoder_create(const kinetok_model* model, const kinetok_rig* rig, int32_t levels,
+                                                  double fps, kinetok_decoder** decoder) {
   return create_stream(model, rig, levels, fps, decoder);
 }
 
-kinetok_status kinetok_decoder_push(kinetok_decoder* decoder, const int32_t* ids, size_t steps, kinetok_poses* poses) {
+KINETOK_API kinetok_status kinetok_decoder_push(kinetok_decoder* decoder, const int32_t* ids, size_t steps,
+                                                kinetok_poses* poses) {
   return run_stream(decoder, poses, [&](RigDecoder& own) -> const RigPoses& {
     if (std::cmp_greater(steps, limits::kFrames))
       fail_usage("expected at most ", limits::kFrames, " steps, found ", steps);
@@ -146,11 +147,11 @@ kinetok_status kinetok_decoder_push(kinetok_decoder* decoder, const int32_t* ids
   });
 }
 
-kinetok_status kinetok_decoder_flush(kinetok_decoder* decoder, kinetok_poses* poses) {
+KINETOK_API kinetok_status kinetok_decoder_flush(kinetok_decoder* decoder, kinetok_poses* poses) {
   return run_stream(decoder, poses, [](RigDecoder& own) -> const RigPoses& { return own.flush(); });
 }
 
-void kinetok_decoder_free(kinetok_decoder* decoder) { delete decoder; }
+KINETOK_API void kinetok_decoder_free(kinetok_decoder* decoder) { delete decoder; }
 
 }  // extern "C"
 }  // namespace kinetok

@@ -5,7 +5,7 @@ namespace {
 
 class ActionMetric : public Metric {
  public:
-  explicit ActionMetric(std::vector<ActionChannel> channels) : channels_(std::move(channels)) {}
+  explicit ActionMetric(const ActionLayout& layout) : channels_(layout.channels), rotations_(layout.rotations) {}
 
   std::string unit() const override { return "data units"; }
 
@@ -13,12 +13,16 @@ class ActionMetric : public Metric {
     const auto width = std::ssize(channels_);
     Errors errors{original.values.size() / width};
     const auto frames = static_cast<double>(errors.frames);
+    Array<float> values = decoded.values;
+    for (const ChannelRotation& rotation : rotations_) {
+      for (int64_t i = 0; i < original.values.size(); i += width)
+        rotation.bring_near(values.data() + i, rotation.values_in(original.values.data() + i));
+    }
     for (int64_t c = 0; c < width; ++c) {
       const ActionChannel& channel = channels_[c];
       ChannelError& own = errors.channels.emplace_back(ChannelError{channel.name, channel.radius});
       for (int64_t i = c; i < original.values.size(); i += width) {
-        const double gap = static_cast<double>(decoded.values.data()[i]) - original.values.data()[i];
-        const double size = std::abs(channel.period > 0 ? std::remainder(gap, channel.period) : gap);
+        const double size = std::abs(static_cast<double>(values.data()[i]) - original.values.data()[i]);
         own.squares += size * size;
         own.largest = std::max(own.largest, size);
         errors.means["value_mean"] += size / frames / static_cast<double>(width);
@@ -30,12 +34,11 @@ class ActionMetric : public Metric {
 
  private:
   std::vector<ActionChannel> channels_;
+  std::vector<ChannelRotation> rotations_;
 };
 
 }  // namespace
 
-std::unique_ptr<Metric> action_metric(std::vector<ActionChannel> channels) {
-  return std::make_unique<ActionMetric>(std::move(channels));
-}
+std::unique_ptr<Metric> action_metric(const ActionLayout& layout) { return std::make_unique<ActionMetric>(layout); }
 
 }  // namespace kinetok

@@ -22,8 +22,8 @@ class Metric {
 
 /// Distances between the values or points of arrays of `layout`, or between the vertices of meshes.
 std::unique_ptr<Metric> point_metric(ArrayLayout layout);
-/// Differences in each of the action `channels`. Angles differ by the shorter arc.
-std::unique_ptr<Metric> action_metric(std::vector<ActionChannel> channels);
+/// Differences in each channel of actions. Rotations are compared in their nearest descriptions.
+std::unique_ptr<Metric> action_metric(const ActionLayout& layout);
 /// Distances between the joint positions recovered from HumanML3D or KIT features of `layout`.
 std::unique_ptr<Metric> humanml_metric(ArrayLayout layout);
 /// MPJPE, foot skating and more, for the rig of `layout`. `unit_mm` overrides each clip's unit. AMASS-style poses are

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "features/axis_angle_features.h"
+#include "features/robot_features.h"
 #include "metrics/metric.h"
 #include "motion/features/pose_features.h"
 #include "motion/skeleton/pose_error.h"
@@ -142,6 +143,8 @@ class SkeletonMetric : public Metric {
   std::string unit() const override { return "mm"; }
 
   Errors compare(const Clip& original, const Clip& decoded) const override {
+    if (layout_.robot)
+      return skeleton_errors(layout_, unit_mm_, on_skeleton(layout_, original), on_skeleton(layout_, decoded));
     if (rig_.empty() || original.rig) return skeleton_errors(layout_, unit_mm_, original, decoded);
     return skeleton_errors(layout_, unit_mm_, on_rig(original, rig_, layout_.fps), on_rig(decoded, rig_, layout_.fps));
   }

@@ -150,7 +150,10 @@ class TorchEngine : public Engine {
 }  // namespace
 
 std::unique_ptr<Engine> make_torch_engine(const Model& model, const std::string& device) {
-  return std::make_unique<TorchEngine>(model, choose_device(device));
+  const torch::Device chosen = choose_device(device);
+  // Jumps are found and applied frame by frame, and the network around them is one small product.
+  if (Network::impl(model)->jumps) return make_cpu_engine(model);
+  return std::make_unique<TorchEngine>(model, chosen);
 }
 
 }  // namespace kinetok::nn

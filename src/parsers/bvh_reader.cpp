@@ -146,7 +146,8 @@ class BvhReader {
   std::vector<BvhChannel> channels() {
     std::vector<BvhChannel> list;
     for (int64_t count = whole_number("the number of channels", kBvhChannels.size()); count > 0; --count) {
-      const auto* name = std::ranges::find_if(kBvhChannels, [&](std::string_view known) { return accept(known); });
+      // NOLINTNEXTLINE(readability-qualified-auto): only some libraries' array iterators are pointers
+      const auto name = std::ranges::find_if(kBvhChannels, [&](std::string_view known) { return accept(known); });
       if (name == kBvhChannels.end()) fail_expecting("a position or rotation channel");
       const auto channel = static_cast<BvhChannel>(name - kBvhChannels.begin());
       if (std::ranges::count(list, channel) > 0) fail_here("the joint lists ", *name, " twice");

@@ -4,6 +4,7 @@
 
 #include "base/fail.h"
 #include "base/limits.h"
+#include "parsers/pickle_values.h"
 
 namespace kinetok {
 namespace {
@@ -213,6 +214,7 @@ class Machine {
       case 'b': {
         const Pickled* state = pop();
         top()->state = state;
+        if (top()->name() == kJoblibArray) top()->text = read_joblib_values(*state, in_);
         break;
       }  // BUILD
       case 'Q':

@@ -33,11 +33,28 @@ Array<float> read_numpy(const Pickled& dtype, const Shape& shape, bool fortran_o
   const std::string bytes = read_bytes(data);
   const Npy npy{parse_numpy_type(concat(dtype.state->at(1).as_text(), dtype.arguments->at(0).as_text())), shape,
                 fortran_order, bytes};
-  budget.spend(std::max(element_count(npy.shape), std::ssize(bytes)));
+  budget.spend(std::max<int64_t>(element_count(npy.shape), std::ssize(bytes)));
   return npy.to_array<float>();
 }
 
+const Pickled& joblib_field(const Pickled& state, const char* name) {
+  const Pickled* field = pickled_entries(state)[name];
+  if (field == nullptr) fail("an array that joblib saved has no ", name);
+  return *field;
+}
+
 }  // namespace
+
+std::string_view read_joblib_values(const Pickled& state, ByteReader& in) {
+  const Pickled& dtype = joblib_field(state, "dtype");
+  if (!is_numeric(dtype)) fail("joblib saved an array of objects or text in it; save only numbers");
+  if (const Pickled* aligned = pickled_entries(state)["numpy_array_alignment_bytes"];
+      aligned != nullptr && aligned->kind == Pickled::Kind::kInteger)
+    in.get_bytes(in.get<uint8_t>());
+  const auto count = static_cast<uint64_t>(element_count(pickled_lengths(joblib_field(state, "shape"))));
+  const auto size = static_cast<uint64_t>(parse_numpy_type(concat("<", dtype.arguments->at(0).as_text())).size);
+  return in.get_bytes(std::min<uint64_t>(count, in.remaining() + 1) * size);
+}
 
 std::map<std::string, const Pickled*> pickled_entries(const Pickled& dict) {
   constexpr size_t kLongestKey = 1024;
@@ -81,6 +98,11 @@ std::optional<Array<float>> pickled_array(const Pickled& value, ValueBudget& bud
   if (value.name() == "_frombuffer" && is_numeric(arguments.at(1))) {
     return read_numpy(arguments.at(1), pickled_lengths(arguments.at(2)), arguments.at(3).text == "F", arguments.at(0),
                       budget);
+  }
+  if (value.name() == kJoblibArray && value.state != nullptr) {
+    return read_numpy(joblib_field(*value.state, "dtype"), pickled_lengths(joblib_field(*value.state, "shape")),
+                      joblib_field(*value.state, "order").text == "F",
+                      {.kind = Pickled::Kind::kBytes, .text = value.text}, budget);
   }
   if (value.name() != "_reconstruct" || value.state == nullptr || !is_numeric(value.state->at(2))) return std::nullopt;
   const Pickled& state = *value.state;

@@ -30,6 +30,11 @@ class ValueBudget {
 /// The NumPy array or scalar `value` as float32, charged to `budget`. Empty if `value` is anything else.
 std::optional<Array<float>> pickled_array(const Pickled& value, ValueBudget& budget);
 
+/// joblib pickles an array as an object of this name, and writes the values right after it. `Pickled::text` has them.
+constexpr std::string_view kJoblibArray = "NumpyArrayWrapper";
+/// Takes those values from `in`, for the object's `state`.
+std::string_view read_joblib_values(const Pickled& state, ByteReader& in);
+
 /// The Python number or NumPy scalar `value` as a 0-dimensional array. Empty if `value` is anything else.
 std::optional<Array<float>> pickled_number(const Pickled& value, ValueBudget& budget);
 

@@ -51,8 +51,10 @@ Json tokens_under(const Tokenizer& tokenizer, const EncodeState& clip, std::span
           {"ids", to_base64(bytes_of(std::span(ids)))}};
 }
 
-Json clip_playback(const Workers& workers, const FoundFile& file, const EncodeOptions& options, const Json& curve,
-                   std::optional<double> unit_mm, int64_t bytes) {
+}  // namespace
+
+Json clip_playback(const Workers& workers, const FoundFile& file, const EncodeOptions& options,
+                   const std::set<int64_t>& curve, std::optional<double> unit_mm, int64_t bytes) {
   const Tokenizer& tokenizer = workers.tokenizer;
   EncodeState clip = tokenize_file(workers, file, options, TokenForm::kKtk, /*keep_source=*/true);
   decode_encoded(workers, {&clip, 1});
@@ -82,8 +84,7 @@ Json clip_playback(const Workers& workers, const FoundFile& file, const EncodeOp
                         {"levels", used},
                         {"gaps", packed_gaps(original, drawing.points(decoded, frames))}});
   };
-  for (const Json& point : curve) {
-    const auto used = point["levels"].get<int64_t>();
+  for (const int64_t used : curve) {
     const Tokens tokens = first_levels(clip.tokens, used);
     add(concat(count_text(used, "level"), ", ", number_text(tokenizer.tokens_per_second(used)), " tokens/s"), used,
         tokenizer.bits_per_second(used), alone(tokens, decode_segments(tokenizer, tokens, metadata)));
@@ -103,8 +104,6 @@ Json clip_playback(const Workers& workers, const FoundFile& file, const EncodeOp
   return playback;
 }
 
-}  // namespace
-
 Json clip_page(const Workers& workers, std::span<const Job> jobs, const EncodeOptions& options, const Json& evaluation,
                std::optional<double> unit_mm) {
   const Json& tokens = evaluation["tokens"];
@@ -121,8 +120,10 @@ Json clip_page(const Workers& workers, std::span<const Job> jobs, const EncodeOp
                      measured["frames"].get<int64_t>(), measured["tokens"][error].get<double>()});
   }
   const int64_t frame_values = evaluation["float32_bytes"].get<int64_t>() / 4 / evaluation["frames"].get<int64_t>();
+  std::set<int64_t> curve;
+  for (const Json& point : evaluation["curve"]) curve.insert(point["levels"].get<int64_t>());
   const auto play = [&](size_t index, int64_t bytes) {
-    return clip_playback(workers, *files[index], options, evaluation["curve"], unit_mm, bytes);
+    return clip_playback(workers, *files[index], options, curve, unit_mm, bytes);
   };
   const auto fact = [](const std::string& label, const Json& value) { return Json::array({label, value}); };
   Json logger = Json::array({workers.tokenizer.representation.features->summary()});

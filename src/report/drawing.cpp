@@ -1,6 +1,6 @@
 #include "report/drawing.h"
 
-#include "features/axis_angle_features.h"
+#include "features/robot_features.h"
 #include "motion/humanml/humanml.h"
 #include "report/page.h"
 #include "report/simplify.h"
@@ -12,7 +12,7 @@ constexpr int64_t kMostDrawnPoints = 1000;
 
 /// Joints, and then End Sites.
 Drawing draw(const PoseLayout& model, const Clip& original, std::optional<double> unit_mm) {
-  const Clip posed = original.is<AxisAnglePoses>() ? on_rig(original, model.body.skeleton, model.fps) : original;
+  const Clip posed = on_skeleton(model, original);
   const Skeleton& rig = posed.skeleton();
   const PoseLayout own = layout_of_clip(model, posed);
   const Conventions& conventions = own.conventions;
@@ -32,8 +32,8 @@ Drawing draw(const PoseLayout& model, const Clip& original, std::optional<double
   }
   const double unit = unit_mm.value_or(conventions.unit_mm);
   return {layout, [model = own, rig, count, unit](const Clip& given, std::span<const int64_t> frames) {
-            const Clip rigged = given.is<AxisAnglePoses>() ? on_rig(given, rig, model.fps) : Clip();
-            const Clip& clip = given.is<AxisAnglePoses>() ? rigged : given;
+            const Clip rigged = given.is<Skeleton>() ? Clip() : on_skeleton(model, given);
+            const Clip& clip = given.is<Skeleton>() ? given : rigged;
             Array<float> points({std::ssize(frames), count, 3});
             float* out = points.data();
             const auto add = [&](const Vec3& point) {

@@ -59,6 +59,7 @@ Clip SampleReader::read_own(const FoundFile& file) const {
 /// The model knows the rate and the unit of its arrays, which their files do not say.
 bool SampleReader::suits_model(const Clip& clip) const {
   const auto* arrays = tokenizer_.representation.layout_if<ArrayLayout>();
+  if (tokenizer_.representation.robot() != nullptr) return clip.is<PlainArray>();
   return arrays != nullptr && clip.is<PlainArray>() && guess_frame_shape(clip.values.shape()) == arrays->frame_shape;
 }
 
@@ -87,6 +88,7 @@ void SampleReader::survey(std::span<const Job> jobs) {
     try {
       if (holds_tokens(jobs[i].input.path)) continue;
       Clip clip = read_own(jobs[i].input);
+      if (suits_model(clip)) continue;
       auto& [path, clips] = rigs[rig_signature(clip)];
       path = jobs[i].input.path;
       clips.push_back(std::move(clip));

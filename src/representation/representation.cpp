@@ -3,8 +3,17 @@
 #include "base/json.h"
 #include "corrections/pose_coordinates.h"
 #include "features/axis_angle_features.h"
+#include "features/robot_features.h"
 
 namespace kinetok {
+
+int64_t Representation::least_format_version() const {
+  if (is_standard_body() || robot() != nullptr || (is_array() && !layout_if<ArrayLayout>()->quaternions.empty()))
+    return 3;
+  if (actions == nullptr) return 1;
+  const auto snaps_when_near = [](const ActionChannel& channel) { return channel.snap_distance.has_value(); };
+  return !actions->rotations.empty() || std::ranges::any_of(actions->channels, snaps_when_near) ? 3 : 2;
+}
 
 Representation array_representation(ArrayLayout layout, const Measure& measure) {
   if (measure.unit_mm) layout.unit_mm = measure.unit_mm;
@@ -31,7 +40,7 @@ Representation action_representation(ActionLayout layout) {
   representation.training = features;
   representation.actions = &features->actions();
   representation.layout = &features->layout();
-  representation.metric = action_metric(features->actions().channels);
+  representation.metric = action_metric(features->actions());
   return representation;
 }
 
@@ -71,6 +80,20 @@ Representation skeleton_representation(const PoseLayout& layout, const Measure& 
           &features->layout()};
 }
 
+Representation robot_representation(const PoseLayout& layout) {
+  if (!layout.robot) fail("the model is for a robot, and does not describe one");
+  const auto features = std::make_shared<RobotFeatures>(layout);
+  const auto system = [=](const ClipMetadata& metadata, std::span<const float> reference) {
+    return stand_in_coordinates(features->layout(), metadata, reference, kMmPerMetre);
+  };
+  return {features,
+          features,
+          skeleton_metric(layout, {}),
+          {system},
+          {".csv", {".csv", ".tsv", ".npy", ".npz", ".pkl"}, layout.fps},
+          &features->layout()};
+}
+
 Representation axis_angle_representation(PoseLayout layout, bool measured, const Measure& measure) {
   layout.smpl = true;
   const double unit_mm = measure.unit_mm.value_or(layout.conventions.unit_mm);
@@ -80,7 +103,7 @@ Representation axis_angle_representation(PoseLayout layout, bool measured, const
   if (!measure.skeleton.empty()) rig = axis_angle_rig(joints, expressions, unit_mm, measure.skeleton);
   const auto features = std::make_shared<AxisAngleFeatures>(layout, !rig.empty());
   Corrections corrections{[=](const ClipMetadata& metadata, std::span<const float> reference) {
-    return axis_angle_coordinates(features->layout(), metadata, reference, unit_mm);
+    return stand_in_coordinates(features->layout(), metadata, reference, unit_mm);
   }};
   if (rig.empty())
     corrections.refusal = "--max_error is in millimetres, and needs a model that was trained with --skeleton";
@@ -102,6 +125,7 @@ Representation representation_from_json(const Json& json, const Measure& measure
                  representation_from_json(json).features->summary());
     }
     if (kind == SkeletonFeatures::kKind) return skeleton_representation(layout_from_json(json), measure);
+    if (kind == RobotFeatures::kKind) return robot_representation(layout_from_json(json));
     if (kind == ActionFeatures::kKind) return action_representation(action_layout_from_json(json));
     if (kind == MeshFeatures::kKind) return mesh_representation(mesh_layout_from_json(json), measure);
     if (kind == ArrayFeatures::kKind || kind == ArrayFeatures::kHumanMlKind)

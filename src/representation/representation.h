@@ -31,9 +31,15 @@ struct Representation {
   /// Whether the features are poses of a skeleton, which SMPL poses are too.
   bool has_skeleton() const { return std::holds_alternative<const PoseLayout*>(layout); }
   bool is_smpl() const { return has_skeleton() && layout_if<PoseLayout>()->smpl; }
+  bool is_standard_body() const { return has_skeleton() && layout_if<PoseLayout>()->standard_body; }
+  /// Null unless the clips are the rows of a robot with a URDF.
+  const Robot* robot() const { return has_skeleton() ? layout_if<PoseLayout>()->robot.get() : nullptr; }
   bool is_array() const { return std::holds_alternative<const ArrayLayout*>(layout); }
   /// Whether the arrays are the features of HumanML3D or KIT.
   bool is_humanml() const { return is_array() && layout_if<ArrayLayout>()->humanml; }
+
+  /// The oldest version of the model file whose readers understand all of it.
+  int64_t least_format_version() const;
 
   /// Null if the layout is another.
   template <class Layout>
@@ -52,6 +58,8 @@ Representation array_representation(ArrayLayout layout, const Measure& measure =
 Representation action_representation(ActionLayout layout);
 Representation mesh_representation(MeshLayout layout, const Measure& measure = {});
 Representation skeleton_representation(const PoseLayout& layout, const Measure& measure = {});
+/// The layout has a `robot`.
+Representation robot_representation(const PoseLayout& layout);
 /// `measured` says that the rig's offsets are the user's, so that distances on it mean something.
 Representation axis_angle_representation(PoseLayout layout, bool measured, const Measure& measure = {});
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "kinetok/runtime/stream.h"
+#include "runtime/jump_coder.h"
 #include "runtime/path_decoder.h"
 #include "runtime/pipeline.h"
 #include "runtime/quantizer_stream.h"
@@ -27,7 +28,12 @@ struct Decoder::State {
       network->append_body_ids(all, levels, body_ids);
       tokens = body_ids.data();
     }
-    quantizer.decode(tokens, steps, pool, pipeline.input().append(steps));
+    if (network->jumps) {
+      with_jumps.assign(tokens, tokens + steps * levels);
+      latents_after_jumps(*network->jumps, network->quantizer, with_jumps, levels, pipeline.input().append(steps));
+    } else {
+      quantizer.decode(tokens, steps, pool, pipeline.input().append(steps));
+    }
     started = true;
   }
 
@@ -47,6 +53,13 @@ struct Decoder::State {
     FrameQueue& output = pipeline.output();
     const int64_t done = output.frames();
     pipeline.run(pool, ending);
+    if (const std::optional<JumpCodes>& jumps = network->jumps) {
+      const int64_t size = jumps->stride * output.width();
+      for (int64_t step = 0; step < (output.frames() - done) / jumps->stride; ++step) {
+        add_jumps(*jumps, std::span(with_jumps).subspan(step * levels, levels),
+                  output.values().subspan(done * output.width() + step * size, size));
+      }
+    }
     if (denormalizes) denormalize(output, done);
     if (path) path->steer(output.values().subspan(done * output.width()));
   }
@@ -73,6 +86,7 @@ struct Decoder::State {
   Pipeline pipeline;
   std::optional<PathDecoder> path;
   std::vector<int32_t> body_ids;
+  std::vector<int32_t> with_jumps;  // the tokens of the steps that the next run decodes
   bool started = false;
 };
 

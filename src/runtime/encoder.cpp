@@ -4,6 +4,7 @@
 #include "base/fail.h"
 #include "base/finite.h"
 #include "kinetok/runtime/stream.h"
+#include "runtime/jump_coder.h"
 #include "runtime/path_encoder.h"
 #include "runtime/pipeline.h"
 #include "runtime/quantizer_stream.h"
@@ -36,7 +37,9 @@ struct Encoder::State {
 
   void feed(const float* frames, int64_t count) {
     const int64_t width = network->info.features;
-    float* out = pipeline.input().append(count);
+    const size_t held = waiting.size();
+    if (network->jumps) waiting.resize(held + count * width);
+    float* out = network->jumps ? &waiting[held] : pipeline.input().append(count);
     pool.run(count, kRowsPerTask, [&](int64_t begin, int64_t end) {
       if (!normalizes) {
         std::copy(frames + begin * width, frames + end * width, out + begin * width);
@@ -49,7 +52,32 @@ struct Encoder::State {
       }
     });
     if (path) path->push_frames({frames, static_cast<size_t>(count * width)});
+    if (network->jumps) pass_on_whole_steps(*network->jumps);
     pushed += count;
+  }
+
+  /// Takes the jumps out of the steps that are waiting, and gives the rest to the network.
+  void pass_on_whole_steps(const JumpCodes& jumps) {
+    const size_t size = jumps.stride * network->info.features;
+    std::span<float> rest = waiting;
+    for (; rest.size() >= size; rest = rest.subspan(size)) {
+      const size_t before = jump_ids.size();
+      take_jumps(jumps, rest.first(size), jump_ids);
+      jump_ids.resize(before + 2 * jumps.most, -1);
+      std::ranges::copy(rest.first(size), pipeline.input().append(jumps.stride));
+    }
+    waiting.erase(waiting.begin(), waiting.end() - std::ssize(rest));
+  }
+
+  /// Appends each step's jumps to `tokens`, and then as many of its levels as there is room for.
+  void append_with_jumps(const JumpCodes& jumps) {
+    auto own = jump_ids.begin();
+    for (auto body = body_ids.begin(); body != body_ids.end(); body += levels, own += 2 * jumps.most) {
+      const int64_t taken = std::min<int64_t>(levels, std::find(own, own + 2 * jumps.most, -1) - own);
+      tokens.insert(tokens.end(), own, own + taken);
+      tokens.insert(tokens.end(), body, body + (levels - taken));
+    }
+    jump_ids.erase(jump_ids.begin(), own);
   }
 
   /// Validates and queues `frames`, running all passes but the last, which the caller runs.
@@ -74,6 +102,8 @@ struct Encoder::State {
     latents.clear();
     if (path) {
       path->push_body(body_ids, ending, tokens);
+    } else if (network->jumps) {
+      append_with_jumps(*network->jumps);
     } else {
       tokens.insert(tokens.end(), body_ids.begin(), body_ids.end());
     }
@@ -88,6 +118,8 @@ struct Encoder::State {
   Pipeline pipeline;
   std::optional<PathEncoder> path;
   std::vector<float> last_frame;
+  std::vector<float> waiting;     // with jumps: the normalised frames of an unfinished step
+  std::vector<int32_t> jump_ids;  // [steps, 2 * most jumps], padded with -1
   std::vector<int32_t> body_ids;
   std::vector<int32_t> tokens;
   int64_t pushed = 0;
@@ -121,6 +153,8 @@ void Encoder::reset() {
   state_->pipeline.reset();
   state_->quantizer.reset();
   if (std::optional<PathEncoder>& path = state_->path) path->reset();
+  state_->waiting.clear();
+  state_->jump_ids.clear();
   state_->pushed = 0;
 }
 

@@ -15,7 +15,7 @@ constexpr int kTwistRounds = 4;
 
 int64_t first_pose_levels(const Network& network) {
   constexpr int64_t kLevelsThatPredict = 5;
-  return network.info.predicts ? std::min(kLevelsThatPredict, std::ssize(network.levels)) : 1;
+  return network.info.predicts ? std::min<int64_t>(kLevelsThatPredict, std::ssize(network.levels)) : 1;
 }
 
 FirstPose::FirstPose(const Network& network)

@@ -43,7 +43,7 @@ void PathDecoder::steer(std::span<float> frames) {
   std::span<const int32_t> waiting = path_ids_;
   for (; !frames.empty() && !waiting.empty(); waiting = waiting.subspan(path_levels_), ++progress_.steps) {
     const int64_t count = progress_.steps == 0 ? network.opening_frames : network.info.stride;
-    const std::span<float> step = frames.first(std::min(count * width_, std::ssize(frames)));
+    const std::span<float> step = frames.first(std::min<int64_t>(count * width_, std::ssize(frames)));
     if (progress_.steps == 0) {
       open(step, waiting.front());
     } else {

@@ -32,7 +32,8 @@ void LoopOptions::declare(KeyList& list) {
   list.add("save_iter", save_iter, "steps between checkpoints; by default eval_iter", count);
   list.kind = KeyKind::kLocal;
   list.add("out_dir", out_dir, "the run folder, which gets the checkpoints and logs");
-  list.add("resume_pth", resume_pth, "a model, such as humanoid, or a checkpoint whose weights a new run starts from");
+  list.add("resume_pth", resume_pth, "a model, such as humanoid, or a checkpoint whose weights a new run starts from",
+           {.is_model = true});
   list.add("preset", preset, "the preset that the run began with, which is only recorded");
   list.add("quiet", quiet, "print only warnings and errors; run.log still gets everything");
   list.add("threads", threads, "threads for each rank; 0 shares the CPUs out", {0, 4096});

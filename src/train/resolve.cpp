@@ -96,10 +96,6 @@ Config resolve_config(const TaskTypes& types, const std::string& config_name, co
         !keys.contains("dist_timeout") || !keys.contains("ema_device"))
       config.note_given(keys);
   }
-  for (const char* key : {"resume_pth", "body_from"}) {
-    if (const Json source = config.values().value(key, Json()); source.is_string())
-      config.set({{key, model_by_name(source.get<std::string>()).string()}});
-  }
   config.make_paths_absolute();
   return config;
 }

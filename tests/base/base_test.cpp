@@ -46,11 +46,9 @@ TEST(Files, AnUncommittedWriteLeavesNoTrace) {
   EXPECT_EQ(std::distance(fs::directory_iterator(folder.path()), fs::directory_iterator()), 1);
 }
 
-TEST(Platform, ThePortableWaysAgreeWithLinux) {
-  EXPECT_EQ(platform::portable::own_program(), system::own_program());
-  EXPECT_EQ(system::own_program().filename(), "kinetok_tests");
+TEST(Platform, KnowsItsProgramAndItsCpus) {
+  EXPECT_EQ(system::own_program().stem(), "kinetok_tests");
   EXPECT_GE(platform::usable_cpus(), 1);
-  EXPECT_GE(platform::portable::usable_cpus(), platform::usable_cpus());
 }
 
 TEST(Threads, EveryItemRunsOnceAndErrorsReachTheCaller) {

@@ -8,7 +8,9 @@ TEST(CsvEpisodes, GiveTheSameActionsHoweverTheyWereSaved) {
   for (const char* text :
        {"x,grip\n0.5,1\n-2,0\n", "\xEF\xBB\xBFx,grip\r\n0.5,1\r\n-2,0\r\n\r\n", "x\tgrip\r0.5\t1\r-2\t0",
         "sep=;\nx;grip\n0,5;1\n-2;0\n;\n", "\"x\", \"grip\",\n\"5e-1\", True,\n-2, False,\n",
-        ",x,grip\n0,0.5,1\n1,-2,0\n", "# x,grip\n0.5,1\n-2,0\n", "time (ms),x,frame,grip\n0,0.5,0,1\n20,-2,1,0\n"}) {
+        ",x,grip\n0,0.5,1\n1,-2,0\n", "# x,grip\n0.5,1\n-2,0\n", "time (ms),x,frame,grip\n0,0.5,0,1\n20,-2,1,0\n",
+        "Log of arm 2\n\nx,grip\n0.5,1\n-2,0\n", "x,grip\nm,open\n0.5,1\n-2,0\n",
+        "x,task,grip\n0.5,pick,1\n-2,place,0\n"}) {
     const Clip clip = parse_csv_clip(text);
     EXPECT_EQ(clip.values, Array<float>({2, 2}, {0.5, 1, -2, 0})) << text;
     EXPECT_THAT(clip.channel_names, testing::ElementsAre("x", "grip")) << text;
@@ -23,6 +25,14 @@ TEST(CsvEpisodes, TimesGiveTheRate) {
   EXPECT_NEAR(clip.frame_time, 0.1, 1e-9);
   EXPECT_EQ(clip.values.row_size(), 1);
   EXPECT_THAT(clip.warnings.at(0).text, HasSubstr("its first column"));
+}
+
+TEST(CsvEpisodes, ClocksAndCountersAreKnownByTheirValues) {
+  for (const char* clock : {"Time (Seconds)", "elapsed_time"}) {
+    const Clip clip = parse_csv_clip(concat(clock, ",frame_idx,index\n0,0,0.5\n0.02,1,0.1\n0.04,2,0.3\n"));
+    EXPECT_NEAR(clip.frame_time, 0.02, 1e-9);
+    EXPECT_THAT(clip.channel_names, testing::ElementsAre("index"));
+  }
 }
 
 TEST(CsvEpisodes, FaultsAreNamedWithTheirPlace) {

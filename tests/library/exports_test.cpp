@@ -8,7 +8,7 @@
 namespace kinetok::test {
 namespace {
 
-const std::filesystem::path kSample = KINETOK_SAMPLE;
+const std::filesystem::path kSample = KINETOK_SOURCE "/tests/released/v1/skeleton";
 
 TEST(SharedLibrary, EveryPublicClassWorks) {
   const Codec codec = Codec::open(kSample / "model.safetensors");

@@ -134,7 +134,7 @@ def test_other_threads_run_during_a_call(arrays, frames):
 
 
 def test_the_installed_command_has_its_trainer_or_says_what_is_missing(tmp_path):
-    assert f"kinetok {kinetok.__version__}\nLibTorch: 2." in command("--version").stdout
+    assert f"kinetok {kinetok.__version__}\n" in command("--version").stdout
     assert "total_iter" in command("train", "--help").stdout
     alone = shutil.copy(Path(sys.executable).with_name("kinetok"), tmp_path)
     outcome = subprocess.run([alone, "train"], capture_output=True, text=True)

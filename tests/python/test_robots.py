@@ -1,8 +1,10 @@
 import json
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import h5py
 import kinetok
@@ -11,6 +13,7 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 import torch
+import transformers
 from kinetok.robots import ActionTokenizer, Episodes, read_hdf5, read_lerobot
 
 SMALL = {"fit_windows": 3000, "total_iter": 1, "batch_size": 8, "kmeans_iters": 4, "progress": False}
@@ -97,13 +100,80 @@ def test_the_tokenizer_refuses_what_it_cannot_take(run):
     tokenizer = ActionTokenizer.from_pretrained(run)
     for tokens, cause in (([[64]], "64"), ([[2**40]], "out of range"), ([[]], "1 to 12"), ([[0] * 13], "1 to 12")):
         with pytest.raises(kinetok.Error, match=cause):
-            tokenizer.decode(tokens)
+            tokenizer.decode(tokens, strict=True)
     with pytest.raises(TypeError, match="integers"):
         tokenizer.decode([[np.float32(1.5)]])
     with pytest.raises(kinetok.Error, match="finite"):
         tokenizer(np.full((10, 5), np.nan))
     with pytest.raises(kinetok.Error, match="preset 'actions'"):
         ActionTokenizer.from_pretrained(Path(__file__).parents[1] / "released/v1/skeleton")
+
+
+def test_a_policys_faulty_output_gives_the_nearest_chunk(run, episodes):
+    tokenizer = ActionTokenizer.from_pretrained(run)
+    [good] = tokenizer(episodes[0][:10])
+    faulty = [[*good, 5], [*good[:6], 64, *good[7:]], [*good[:6], -1], []]
+    decoded = tokenizer.decode([good, *faulty])
+    assert tokenizer.repaired == len(faulty)
+    np.testing.assert_array_equal(decoded[1:4], tokenizer.decode([good, good[:6], good[:6]]))
+    assert np.ptp(decoded[4], axis=0).max() == 0 and abs(decoded[4, 0, 0]) < 300 and decoded[4, 0, 4] == 7
+
+
+@pytest.mark.parametrize(("horizon", "count"), [(4, 12), (10, 12), (25, 36)])
+def test_any_horizon_and_padded_widths_come_back(run, episodes, horizon, count):
+    tokenizer, chunk = ActionTokenizer.from_pretrained(run), np.pad(episodes[0][:horizon], [(0, 0), (0, 27)])
+    tokens = tokenizer(chunk)
+    decoded = ActionTokenizer.from_pretrained(run).decode(tokens, time_horizon=horizon, action_dim=32)
+    assert np.shape(tokens) == (1, count) and decoded.shape == (1, horizon, 32) and not decoded[..., 5:].any()
+    assert np.abs(decoded - chunk)[..., 1].max() < 2e-4
+    np.testing.assert_array_equal(tokenizer.decode(tokens), decoded)
+    with pytest.raises(kinetok.Error, match="padding of zeros"):
+        tokenizer(chunk + 1)
+
+
+def test_max_error_gives_each_chunk_the_tokens_that_it_needs(run, episodes):
+    chunks = np.concatenate(episodes).reshape(-1, 10, 5)
+    tokenizer = ActionTokenizer(kinetok.load(run), max_error=0.2)
+    tokens = tokenizer(chunks)
+    lengths = np.array([len(ids) for ids in tokens])
+    assert len(set(lengths)) > 3 and np.median(lengths) < 12
+    assert np.abs(tokenizer.decode(tokens, strict=True) - chunks)[lengths < 12, :, 1].max() <= 0.2e-3
+
+
+def test_autoprocessor_loads_a_saved_folder_and_lerobot_can_decode(run, episodes, tmp_path, monkeypatch):
+    monkeypatch.setattr(transformers.dynamic_module_utils, "HF_MODULES_CACHE", str(tmp_path / "modules"))
+    tokenizer, chunks = ActionTokenizer(kinetok.load(run), max_error=0.2), episodes[0].reshape(20, 10, 5)
+    tokenizer.save_pretrained(tmp_path / "saved")
+    loaded = transformers.AutoProcessor.from_pretrained(tmp_path / "saved", trust_remote_code=True)
+    tokens = loaded(torch.from_numpy(chunks))
+    assert tokens == tokenizer(chunks)
+
+    # The manual's lines, on a stand-in for LeRobot's policy.
+    policy = type("PI0FastPolicy", (), {"action_tokenizer": loaded})
+    monkeypatch.setitem(
+        sys.modules, "lerobot.policies.pi0_fast.modeling_pi0_fast", SimpleNamespace(PI0FastPolicy=policy)
+    )
+    manual = (Path(__file__).parents[2] / "docs/actions.md").read_text()
+    exec(re.search(r"```python\n(from lerobot.*?)```", manual, re.DOTALL)[1], {})
+    decoded = policy().decode_actions_with_fast([torch.tensor(ids) for ids in tokens], time_horizon=10, action_dim=5)
+    np.testing.assert_array_equal(decoded, tokenizer.decode(tokens))
+
+
+def test_lerobot_splits_and_actions_of_two_axes(tmp_path):
+    for folder in ("meta", "data"):
+        (tmp_path / folder).mkdir()
+    info = {"fps": 10, "features": {"actions": {}}, "splits": {"train": "0:1", "test": "1:2"}}
+    (tmp_path / "meta/info.json").write_text(json.dumps(info))
+    values = np.arange(18.0).reshape(3, 2, 3)
+    table = pa.table({"actions": values.tolist(), "episode_index": [0, 1, 2], "frame_index": [0, 0, 0]})
+    pyarrow.parquet.write_table(table, tmp_path / "data/file.parquet")
+    (tmp_path / "data/._file.parquet").write_bytes(b"\0\5\26\7")
+    for split, numbers in (("train", [0, 2]), ("test", [1]), ("all", [0, 1, 2])):
+        np.testing.assert_array_equal(read_lerobot(tmp_path, split=split), values.reshape(3, 1, 6)[numbers])
+    with pytest.raises(kinetok.Error, match="expected the split 'val'"):
+        read_lerobot(tmp_path, split="val")
+    with pytest.raises(kinetok.Error, match="read_lerobot"):
+        kinetok.train(tmp_path, tmp_path / "run", config="actions", progress=False)
 
 
 @pytest.mark.parametrize("files", [[[0], [1], [2]], [[2, 0], [1]]], ids=["version 2", "version 3"])

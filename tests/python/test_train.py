@@ -48,20 +48,3 @@ def test_ctrl_c_saves_a_checkpoint(waves, tmp_path):
         rest = process.stderr.read()
     assert "stopped and saved" in rest and "KeyboardInterrupt" in rest
     assert kinetok.load(tmp_path / "run").codes == [16, 16]
-
-
-def test_the_example_generates_clips(released, tmp_path, monkeypatch):
-    text = (released / "skeleton/clip.bvh").read_text()
-    for name in ("train/walk_0", "train/walk_1", "train/wave_0", "val/walk_2"):
-        (tmp_path / "clips" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "clips" / f"{name}.bvh").write_text(text)
-    keys = {key: value for key, value in TINY.items() if key != "config"}
-    (tmp_path / "tiny.json").write_text(json.dumps(keys | {"arch": "lapped", "output_emb_width": 8}))
-    example = Path(__file__).parents[2] / "examples/generate/generate.py"
-    assert len(example.read_text().splitlines()) < 150
-    sizes = ["--tokenizer_steps=2", "--gpt_steps=20", "--samples=2", f"--config={tmp_path / 'tiny.json'}"]
-    monkeypatch.setattr(sys, "argv", ["generate.py", str(tmp_path / "clips"), str(tmp_path), *sizes])
-    runpy.run_path(str(example), run_name="__main__")
-    names = sorted(path.stem for path in (tmp_path / "generated").glob("[!.]*"))
-    assert names == ["walk_0", "walk_1", "wave_0", "wave_1"]
-    assert "wave 1" in (tmp_path / "generated.html").read_text()

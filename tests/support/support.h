@@ -32,6 +32,7 @@ class Scratch {
   fs::path path_;
 };
 
+void set_variable(const char* name, const std::string& value);
 std::string read_text(const fs::path& path);
 /// A file under tests/.
 fs::path fixture(const fs::path& name);
@@ -85,6 +86,17 @@ class Process {
 
 inline Outcome run(const std::vector<std::string>& arguments, const std::vector<std::string>& environment = {}) {
   return Process(arguments, environment).wait();
+}
+
+/// Text or a path. On Windows, a path does not convert to `std::string` by itself.
+struct Word : std::string {
+  using std::string::basic_string;
+  Word(std::string text) : std::string(std::move(text)) {}    // NOLINT(google-explicit-constructor)
+  Word(const fs::path& path) : std::string(path.string()) {}  // NOLINT(google-explicit-constructor)
+};
+
+inline Outcome run(std::initializer_list<Word> arguments) {
+  return run(std::vector<std::string>(arguments.begin(), arguments.end()));
 }
 
 }  // namespace kinetok::test

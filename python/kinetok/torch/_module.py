@@ -15,6 +15,7 @@ from .._codec import Codec
 from .._codec import load as load_codec
 from .._core import Error
 from ._arrays import extracted, restored
+from ._jumps import find_jumps, read_jumps, shifted
 from ._network import Operations, Quantizer
 from ._path import searched_levels, steered, with_path
 
@@ -38,7 +39,7 @@ class Tokenizer(nn.Module):
 
     Gradients flow from frames through `decode_latents` to latents, and through `soft_latents` to code probabilities.
     Latents hold the body, and not the `path_columns`. The path is coded and followed by the runtime, on the CPU, and
-    gradients pass straight through that.
+    gradients pass straight through that. The same holds for the jumps of a model of actions.
 
     Args:
         codec: The model.
@@ -66,6 +67,8 @@ class Tokenizer(nn.Module):
         self._representation = json.dumps(layout) if changes_values else ""
         self.path_columns = codec.path_columns
         self._path_model = codec._native.graph_bytes() if self.path_columns else b""
+        self._jump_model = codec._native.graph_bytes() if "jumps" in description else b""
+        self._has_stepped_channels = bool(description.get("jumps", {}).get("features"))
         self._normalized = normalized
         self.requires_grad_(False).eval()
 
@@ -111,7 +114,10 @@ class Tokenizer(nn.Module):
         Args:
             frames: [batch, time, ...]. The last frame is repeated to fill the last step.
         """
-        latents: Tensor = self.encoder((self._feature_frames(frames) - self.mean) / self.std)
+        x = (self._feature_frames(frames) - self.mean) / self.std
+        if self._jump_model:
+            x = x - read_jumps(find_jumps(x, self.stride, self._jump_model), self._jump_model)[0].to(x.dtype)
+        latents: Tensor = self.encoder(x)
         return latents
 
     def _feature_frames(self, frames: Tensor) -> Tensor:
@@ -141,6 +147,10 @@ class Tokenizer(nn.Module):
         if not 0 <= levels <= len(self.codes):
             raise Error(f"asked for {levels} levels; the model has {len(self.codes)}")
         columns = levels or len(self.codes)
+        if self._jump_model and frames is not None:
+            jumps = find_jumps((self._feature_frames(frames) - self.mean) / self.std, self.stride, self._jump_model)
+            jumps = nn.functional.pad(jumps, (0, columns - jumps.shape[2]), value=-1)
+            return torch.where(jumps >= 0, jumps, shifted(self.quantizer.encode(latents, columns), (jumps >= 0).sum(2)))
         if len(self._body_columns(columns)) == columns:
             return self.quantizer.encode(latents, columns)
         body = self.quantizer.encode(latents, searched_levels(columns, self._path_model))
@@ -163,6 +173,9 @@ class Tokenizer(nn.Module):
         ).nonzero():
             found = f"a token from 0 to {self.codes[level] - 1}, found {tokens[item, step, level]}"
             raise Error(f"batch item {item}, step {step}, level {level}: expected {found}")
+        if self._jump_model:
+            taken = read_jumps(tokens, self._jump_model)[1]
+            return self.quantizer.decode(shifted(tokens, -taken).unbind(2), tokens.shape[2] - taken)
         return self.quantizer.decode([tokens[..., column] for column in self._body_columns(tokens.shape[2])])
 
     def soft_latents(self, weights: Tensor | Sequence[Tensor]) -> Tensor:
@@ -173,11 +186,15 @@ class Tokenizer(nn.Module):
         Args:
             weights: [batch, steps, levels, codes], or a sequence with [batch, steps, codes] for each level.
         """
+        if self._has_stepped_channels:
+            raise Error("stepped channels move the levels from column to column; train the model with jumps=False")
         choices = weights.unbind(-2) if isinstance(weights, Tensor) else weights
         sizes = [choice.shape[2] if choice.ndim == 3 else None for choice in choices]
         if not sizes or sizes != self.codes[: len(sizes)]:
             found = [list(choice.shape) for choice in choices]
             raise Error(f"expected weights [batch, steps, codes] for levels of {self.codes} codes, found {found}")
+        if self._jump_model:  # the first column's highest ids are offsets, and have no codes
+            choices = [choices[0][..., : len(self.quantizer.own_levels[0].codes)], *choices[1:]]
         return self.quantizer.decode([choices[i].to(self.mean.dtype) for i in self._body_columns(len(choices))])
 
     def decode_latents(self, latents: Tensor, *, tokens: Tensor | None = None) -> Tensor:
@@ -185,9 +202,12 @@ class Tokenizer(nn.Module):
 
         Args:
             latents: [batch, steps, width].
-            tokens: [batch, steps, levels], whose path the root follows. Without them, the root may drift.
+            tokens: [batch, steps, levels], whose path and jumps are applied. Without them, the root may drift.
         """
-        x: Tensor = self.decoder(latents) * self.std + self.mean
+        x: Tensor = self.decoder(latents)
+        if tokens is not None and self._jump_model:
+            x = x + read_jumps(tokens, self._jump_model)[0].to(x.dtype)
+        x = x * self.std + self.mean
         if tokens is not None and self.path_columns:
             x = steered(x, tokens, self._path_model, self._normalized)
         if self._representation:

@@ -199,11 +199,16 @@ class Quantizer(nn.Module):
                 ids.append(chosen)
         return torch.stack(ids, -1)
 
-    def decode(self, choices: Sequence[Tensor]) -> Tensor:
-        """Return latents. `choices` has ids [batch, steps] or weights [batch, steps, codes] for each level used."""
+    def decode(self, choices: Sequence[Tensor], counts: Tensor | None = None) -> Tensor:
+        """Return latents. `choices` has ids [batch, steps] or weights [batch, steps, codes] for each level used.
+
+        `counts` [batch, steps], if given, is how many of those levels each step uses.
+        """
         gains: dict[int, Tensor] = {}
         latents = self.own_levels[0].codes.new_zeros(*choices[0].shape[:2], self.width)
-        for level, choice in zip(self.own_levels, choices, strict=False):
+        for index, (level, choice) in enumerate(zip(self.own_levels, choices, strict=False)):
             values = self._scaled(level, choice, level.values(choice, latents), gains)
+            if counts is not None:
+                values = values * (counts > index)[..., None]
             latents = latents.index_add(-1, level.columns, values)
         return latents

@@ -55,7 +55,7 @@ std::shared_ptr<const BoundRig> standard_body_binding() {
 }
 
 std::shared_ptr<const BoundRig> bind_model_body(const PoseLayout& model, std::span<const float> usual_frame) {
-  if (model.binding) return model.binding;
+  if (model.binding || model.robot) return model.binding;
   RigDescription rig{.skeleton = model.body.skeleton, .samples = {Pose()}};
   PoseBuilder(model, model.body).build(usual_frame, {.height = root_step(usual_frame).height}, rig.samples.front());
   try {

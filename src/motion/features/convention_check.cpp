@@ -60,7 +60,8 @@ void check_unit(const PoseLayout& layout, double ratio, ConventionCheck& check) 
 void check_axes(const Skeleton& model, const Skeleton& own, size_t first, ConventionCheck& check) {
   if (bone_gap(model, own, first, {}) < kBonesDisagree) return;
   const auto gap = [&](const Quat& axes) { return bone_gap(model, own, first, axes); };
-  const auto* best = std::ranges::min_element(cube_rotations(), {}, gap);
+  // NOLINTNEXTLINE(readability-qualified-auto): only some libraries' array iterators are pointers
+  const auto best = std::ranges::min_element(cube_rotations(), {}, gap);
   if (gap(*best) > kBonesAgree) {
     check.doubts.emplace_back("its bones point other ways at rest than the model's, so its poses will be misread");
     return;

@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "motion/features/clip_rig.h"
+#include "motion/robot/robot.h"
 
 namespace kinetok {
 namespace {
@@ -150,6 +151,7 @@ Json layout_to_json(const PoseLayout& layout) {
             {"joint_weights", layout.joint_weights},
             {"parts", parts}};
   if (layout.standard_body) json["standard_body"] = true;
+  if (layout.robot) json["robot"] = robot_to_json(*layout.robot);
   if (layout.binding && !layout.standard_body) json["binding"] = layout.binding->to_json();
   return json;
 }
@@ -191,6 +193,7 @@ PoseLayout layout_from_json(const Json& json) {
   json.at("joint_weights").get_to(layout.joint_weights);
   layout.standard_body = json.value("standard_body", false);
   if (layout.standard_body) layout.binding = standard_body_binding();
+  if (json.contains("robot")) layout.robot = std::make_shared<const Robot>(robot_from_json(json["robot"], skeleton));
   if (json.contains("binding")) layout.binding = std::make_shared<const BoundRig>(BoundRig::from_json(json["binding"]));
   if (layout.binding && !std::ranges::equal(layout.binding->calibration().joints, skeleton, {},
                                             &BoundRig::BoundJoint::parent, &Joint::parent))

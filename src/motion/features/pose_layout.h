@@ -12,6 +12,7 @@
 namespace kinetok {
 
 class BoundRig;
+struct Robot;
 
 /// A joint's rotation as six features: the images of two perpendicular directions in the joint's space. `along` points
 /// toward the joint's descendants, so its image moves the body most. The image of `across` only fixes the twist.
@@ -50,8 +51,9 @@ struct PoseLayout {
   std::vector<JointPart> parts;
   /// Maps the rig to the standard body. Null if the rig is no humanoid, or the model is older than bindings.
   std::shared_ptr<const BoundRig> binding;
-  bool standard_body = false;  // whether the rig is the standard body, to which every clip is retargeted
-  bool smpl = false;           // whether the rig stands in for SMPL poses; a model's `kind` says this
+  std::shared_ptr<const Robot> robot;  // if the rig stands in for the hinges of one
+  bool standard_body = false;          // whether the rig is the standard body, to which every clip is retargeted
+  bool smpl = false;                   // whether the rig stands in for SMPL poses; a model's `kind` says this
   /// The rotations of a clip with other conventions. Only `with_difference` sets these, and a model does not store
   /// them.
   Quat axes;

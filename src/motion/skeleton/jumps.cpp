@@ -31,7 +31,8 @@ std::vector<double> step_sizes(const Skeleton& skeleton, PositionChannels mode, 
 bool is_jump(const std::vector<double>& steps, int64_t t) {
   if (steps[t] < kLeastJump) return false;
   std::vector<double> around;
-  for (int64_t u = std::max<int64_t>(0, t - kNeighbours); u <= std::min(t + kNeighbours, std::ssize(steps) - 1); ++u) {
+  for (int64_t u = std::max<int64_t>(0, t - kNeighbours);
+       u <= std::min<int64_t>(t + kNeighbours, std::ssize(steps) - 1); ++u) {
     if (u != t) around.push_back(steps[u]);
   }
   if (around.empty()) return false;

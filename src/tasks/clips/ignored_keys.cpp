@@ -14,9 +14,8 @@ void mark_keys_that_clips_ignore(const Config& config, const Representation& rep
                          "speed_range", "foot_lock", "drift_weight"},
                         "it is for skeletons, and these clips have none");
   }
-  if (const auto* layout = representation.layout_if<PoseLayout>(); layout == nullptr || !layout->standard_body)
-    config.mark_ignored({"habits", "fingers"}, "it is for the standard body");
-  if (arrays == nullptr) config.mark_ignored({"amplitude_range", "reverse"}, "it is for arrays");
+  if (!representation.is_standard_body()) config.mark_ignored({"habits", "fingers"}, "it is for the standard body");
+  if (arrays == nullptr) config.mark_ignored({"amplitude_range", "reverse", "channel_mix"}, "it is for arrays");
   if (!representation.training->joints())
     config.mark_ignored({"loss_foot", "loss_speed", "loss_seam", "height_weight"}, "these clips have no joints");
   if (loss.kind != LossKind::kJoints)
@@ -24,6 +23,7 @@ void mark_keys_that_clips_ignore(const Config& config, const Representation& rep
   if (loss.kind == LossKind::kSmoothL1 && Config(config).read<nn::StepOptions>().init != nn::Init::kPca)
     config.mark_ignored({"drift_weight", "height_weight"}, "it needs loss distance or joints, or init pca");
   if (config.read<AugmentOptions>().mix == 0) config.mark_ignored({"mix_minutes"}, "mix is 0");
+  if (representation.robot() == nullptr) config.mark_ignored({"quaternion_order"}, "it is for a robot with a URDF");
   if (!representation.is_smpl()) config.mark_ignored({"skeleton"}, "it is for SMPL poses");
   if (arrays == nullptr ? representation.source.extension != ".npz" : arrays->key.empty())
     config.mark_ignored({"key"}, "no array is read from a .npz file");

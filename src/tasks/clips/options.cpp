@@ -51,10 +51,15 @@ void ClipOptions::declare(KeyList& list) {
   list.add("joint_map", joint_map, "a JSON file that corrects how joints are matched to the standard body",
            {.is_path = true});
   list.add("body_from", body_from,
-           "a model of the standard body, whose tokens stay as they are while hands are trained", {.is_path = true});
+           "a model of the standard body, whose tokens stay as they are while hands are trained",
+           {.is_path = true, .is_model = true});
   list.add("stats", stats, "a file or folder with the features' mean and scale, in place of measuring them",
            {.is_path = true});
   list.add("skeleton", skeleton, "a BVH file with the bone lengths of AMASS-style clips", {.is_path = true});
+  list.add("urdf", urdf, "a robot's URDF file, if rows are its root's position and quaternion, and its joints",
+           {.is_path = true});
+  list.add("quaternion_order", quaternion_order, "of a robot's root, if the clips do not show it",
+           {.choices = {"xyzw", "wxyz"}});
 }
 
 int64_t ClipOptions::frame_step() const {
@@ -71,7 +76,10 @@ void ActionKeys::declare(KeyList& list) {
            "factors on channels' errors, by name pattern or number, as 'wrist*=2,0=0.5'", {1e-3, 1e3});
   list.add("discrete_values", discrete_values, "a channel with at most so many values decodes to exactly those",
            {0, 1024});
-  list.add("angles", angles, "channels that wrap around, with their period if it is not 2 pi, as 'yaw,3=360'",
+  list.add("jumps", jumps, "two tokens carry each jump of a stepped channel, and each channel that leaves its range");
+  list.add("angles", angles,
+           "channels that wrap around though the episodes do not show it, with their period if it is not 2 pi, as "
+           "'yaw,3=360'",
            {.least = 1e-6, .most = kLargest, .implied = 2 * kPi});
   list.add("lower_limits", lower_limits, "decoded values are clamped from below, as '*=-1'", {-kLargest, kLargest});
   list.add("upper_limits", upper_limits, "decoded values are clamped from above, as '*=1,gripper=0.08'",
@@ -88,6 +96,9 @@ void AugmentOptions::declare(KeyList& list) {
   list.add("habits", habits,
            "share of the standard body's windows whose spine, collars, hands and feet are bent as on other rigs",
            {0, 1});
+  list.add("channel_mix", channel_mix,
+           "how much an array's channels vary apart from each other, by swaps between windows and by offsets",
+           {0, 0.5});
   list.add("amplitude_range", amplitude_range,
            "half of an array's windows move further or less far from their mean, by up to this share", {0, 10});
   list.add("reverse", reverse,
@@ -151,6 +162,8 @@ CorpusOptions corpus_options(const Config& config) {
   options.humanml = clips.humanml;
   options.stats = clips.stats;
   options.skeleton = clips.skeleton;
+  options.urdf = clips.urdf;
+  options.quaternion_order = clips.quaternion_order;
   options.takes_parts =
       config.read<train::ArchOptions>().arch != "temporal_vertex" && config.read<train::ArchOptions>().arch != "momask";
   if (config.read<train::ArchOptions>().arch == "chunked") {

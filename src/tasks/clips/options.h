@@ -18,6 +18,8 @@ struct ClipOptions {
   std::string cache_dir;
   std::string stats;
   std::string skeleton;
+  std::string urdf;
+  std::string quaternion_order;
   bool humanml = false;
   bool standard_body = false;
   bool fingers = true;
@@ -47,6 +49,7 @@ struct AugmentOptions {
   double habits = 0;
   double amplitude_range = 0;
   double reverse = 0;
+  double channel_mix = 0;
   int64_t fit_windows = 24'000;
 
   void declare(KeyList& list);

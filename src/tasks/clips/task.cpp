@@ -9,6 +9,7 @@
 #include "tasks/clips/frame_loss.h"
 #include "tasks/clips/given_body.h"
 #include "tasks/clips/joint_loss.h"
+#include "tasks/clips/jump_fit.h"
 #include "tasks/clips/missing_joints.h"
 #include "tasks/clips/path_fit.h"
 #include "tasks/clips/report.h"
@@ -60,7 +61,7 @@ class CodecTask : public train::Task {
         shape_(shape_of(features_->representation, config.read<ClipOptions>(), std::ssize(path_columns_))),
         width_(features_->representation.features->width()),
         device_(inputs.device),
-        source_(*features_, config.read<AugmentOptions>()),
+        source_(*features_, config.read<AugmentOptions>(), choose_jumps(config, *features_, earlier)),
         network_(find_named(nn::architecture_types(), arch_).make(config, shape_)),
         stride_(network_.graph.stride()),
         levels_(std::ssize(network_.graph.levels)),
@@ -75,7 +76,7 @@ class CodecTask : public train::Task {
                     joint_loss_ ? kFeaturesBesideJoints : 1, device_),
         batches_(*features_, source_, {loop_.samples(), window_frames_, stride_}, static_cast<uint32_t>(loop_.seed),
                  inputs.group, device_),
-        validation_(config, *features_, network_, path_columns_, device_),
+        validation_(config, *features_, network_, path_columns_, source_.jumps(), device_),
         foot_lock_(config.read<ResultOptions>().foot_lock),
         logger_(inputs.logger) {
     if (!source_.mirror_note().empty()) inputs.logger.info(source_.mirror_note());
@@ -95,6 +96,7 @@ class CodecTask : public train::Task {
     const bool kept = earlier != nullptr && earlier->tensors.contains(kCorrectionTensor);
     correction_basis_ = kept ? earlier->tensors.at(kCorrectionTensor) : fit_correction_basis(*features_, source_);
     network_.graph.path = make_path(path_columns_, stride_, network_.quantizer.codes, *features_, source_, earlier);
+    network_.graph.jumps = source_.jumps();
     if (body != nullptr) adopt_body(*body, *features_, network_);
     network_.module->to(device_);
   }
@@ -165,10 +167,7 @@ class CodecTask : public train::Task {
                              {"arch", arch_},
                              {"features", width_},
                              {"representation", features_->representation.features->to_json()}});
-    if (const auto* layout = features_->representation.layout_if<PoseLayout>();
-        layout != nullptr && layout->standard_body)
-      file.version = std::max<int64_t>(file.version, 3);
-    if (arch_ == "chunked") file.version = std::max<int64_t>(file.version, 2);
+    file.version = std::max(file.version, features_->representation.least_format_version());
     return file;
   }
 

@@ -1,5 +1,6 @@
 #include <ATen/Parallel.h>
 
+#include "base/hash.h"
 #include "codec/kept_models.h"
 #include "codec/open.h"
 #include "dist/connect.h"
@@ -52,6 +53,7 @@ FeatureSet read_features(const train::TaskInputs& inputs, const std::optional<Mo
                       clips.stats,
                       clips.skeleton,
                       clips.joint_map,
+                      clips.urdf.empty() ? 0 : hash_bytes(MappedFile(clips.urdf).bytes()),
                       options.rig.step_rate.value_or(0),
                       options.takes_parts,
                       options.actions ? options.actions->stride.value_or(0) : -1};

@@ -7,6 +7,7 @@
 #include "metrics/smoothness.h"
 #include "nn/tensors.h"
 #include "report/evaluate.h"
+#include "tasks/clips/jump_fit.h"
 #include "train/options.h"
 #include "train/stop_signal.h"
 
@@ -21,7 +22,8 @@ constexpr int64_t kBatchBytes = 16 << 20;
 
 /// All held-out frames if there are at most `most_frames`, and otherwise pieces from among them. The run's seed has no
 /// say in which, so that runs on the same data can be compared.
-std::vector<torch::Tensor> sample_of_clips(const FeatureSet& features, int64_t most_frames) {
+std::vector<torch::Tensor> sample_of_clips(const FeatureSet& features, int64_t most_frames,
+                                           const std::optional<JumpCodes>& jumps) {
   constexpr int64_t kLongestPiece = 4096;  // bounds the memory
   constexpr int64_t kLongestSampledPiece = 240;
   const int64_t width = std::ssize(features.mean);
@@ -41,8 +43,13 @@ std::vector<torch::Tensor> sample_of_clips(const FeatureSet& features, int64_t m
   std::ranges::sort(chosen);
   std::vector<torch::Tensor> clips;
   clips.reserve(count);
-  for (const int64_t piece : chosen)
-    clips.push_back(nn::view_of(pieces[piece], {std::ssize(pieces[piece]) / width, width}));
+  for (const int64_t piece : chosen) {
+    torch::Tensor& clip = clips.emplace_back(nn::view_of(pieces[piece], {std::ssize(pieces[piece]) / width, width}));
+    if (!jumps) continue;
+    clip = torch::cat(
+        {clip, clip.slice(0, -1).expand({(jumps->stride - clip.size(0) % jumps->stride) % jumps->stride, width})});
+    remove_jumps(*jumps, features.scale, {clip.data_ptr<float>(), static_cast<size_t>(clip.numel())});
+  }
   return clips;
 }
 
@@ -62,10 +69,11 @@ struct Validation::Tally {
 };
 
 Validation::Validation(const Config& config, const FeatureSet& features, const nn::Architecture& network,
-                       const std::vector<int64_t>& path_columns, torch::Device device)
+                       const std::vector<int64_t>& path_columns, const std::optional<JumpCodes>& jumps,
+                       torch::Device device)
     : features_(features),
       network_(network),
-      clips_(sample_of_clips(features, config.read<ResultOptions>().val_frames)),
+      clips_(sample_of_clips(features, config.read<ResultOptions>().val_frames, jumps)),
       device_(device),
       best_by_(config.read<ResultOptions>().best_by),
       level_counts_{std::ssize(network.graph.levels)},

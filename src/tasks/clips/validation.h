@@ -19,7 +19,7 @@ class Validation {
 
   /// The `path_columns` count towards the rates.
   Validation(const Config& config, const FeatureSet& features, const nn::Architecture& network,
-             const std::vector<int64_t>& path_columns, torch::Device device);
+             const std::vector<int64_t>& path_columns, const std::optional<JumpCodes>& jumps, torch::Device device);
 
   /// Figures with all levels; and, if the network trains with fewer, with some of those as "seam/15_levels".
   std::map<std::string, double> run(dist::Group& group, const Loss& loss) const;

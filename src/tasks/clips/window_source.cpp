@@ -4,6 +4,7 @@
 
 #include "base/random.h"
 #include "motion/features/posture_habits.h"
+#include "tasks/clips/jump_fit.h"
 
 namespace kinetok::clips {
 
@@ -33,11 +34,12 @@ enum AugmentStream : uint8_t {
   kReverseDraw,
   kHabitDraw,
   kHabitStrengthDraw,
+  kChannelDraw,
 };
 
 }  // namespace
 
-WindowSource::WindowSource(const FeatureSet& features, const AugmentOptions& options)
+WindowSource::WindowSource(const FeatureSet& features, const AugmentOptions& options, std::optional<JumpCodes> jumps)
     : features_(features),
       width_(features.representation.features->width()),
       mix_(options.mix),
@@ -45,9 +47,10 @@ WindowSource::WindowSource(const FeatureSet& features, const AugmentOptions& opt
       amplitude_range_(features.representation.is_array() ? options.amplitude_range : 0),
       reverse_(features.representation.is_array() ? options.reverse : 0),
       habits_(options.habits),
+      channel_mix_(features.representation.is_array() ? options.channel_mix : 0),
+      jumps_(std::move(jumps)),
       constant_(width_) {
-  if (const auto* layout = features.representation.layout_if<PoseLayout>(); layout != nullptr && layout->standard_body)
-    standard_body_ = layout;
+  if (features.representation.is_standard_body()) standard_body_ = features.representation.layout_if<PoseLayout>();
   if (const ActionLayout* actions = features.representation.actions) {
     for (int64_t c = 0; c < width_; ++c) constant_[c] = actions->channels[c].values.size() == 1;
   }
@@ -105,6 +108,24 @@ void WindowSource::draw(uint64_t bits, std::span<float> window) const {
   for (int64_t t = 0; t < length; ++t) {
     std::copy_n(&run[std::min(first + t, held - 1) * width_], width_, &window[t * width_]);
   }
+  if (jumps_) remove_jumps(*jumps_, features_.scale, window);
+}
+
+/// A few minutes of episodes tie every channel to the others, and the next episode breaks those ties. Most windows
+/// change little, and a few change much.
+void WindowSource::vary_channels(uint64_t bits, std::span<float> window) const {
+  constexpr double kOffsetPerShare = 4;
+  const double share = 2 * channel_mix_ * std::pow(random_unit({bits, 0}), 2);
+  const double reach = kOffsetPerShare * channel_mix_ * std::pow(random_unit({bits, 1}), 2);
+  std::vector<float> other(window.size());
+  draw(random_bits({bits, 2}), other);
+  for (int64_t c = 0; c < width_; ++c) {
+    if (constant_[c]) continue;
+    const uint64_t own = random_bits({bits, 3, static_cast<uint64_t>(c)});
+    const std::span<const float> source = random_unit({own}) < share ? other : window;
+    const auto offset = static_cast<float>(reach * features_.scale[c] * (2 * random_unit({own, 1}) - 1));
+    for (int64_t i = c; i < std::ssize(window); i += width_) window[i] = source[i] + offset;
+  }
 }
 
 void WindowSource::draw_at_speed(uint64_t bits, float speed, std::span<float> window) const {
@@ -156,6 +177,7 @@ void WindowSource::augment(uint64_t bits, std::span<float> window) const {
   for (auto rest = window; std::ssize(rest) > width_ && random_unit({bits, kReverseDraw}) < reverse_;
        rest = rest.subspan(width_, rest.size() - 2 * width_))
     std::ranges::swap_ranges(rest.first(width_), rest.last(width_));
+  if (channel_mix_ > 0) vary_channels(random_bits({bits, kChannelDraw}), window);
   if (random_unit({bits, kMixDraw}) >= mix_) return;
   std::vector<float> other(window.size());
   draw(random_bits({bits, kMixWindowDraw}), other);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "feature_cache/feature_set.h"
+#include "graph/jumps.h"
 #include "tasks/clips/options.h"
 
 namespace kinetok::clips {
@@ -9,7 +10,10 @@ namespace kinetok::clips {
 /// a reference to the features.
 class WindowSource {
  public:
-  WindowSource(const FeatureSet& features, const AugmentOptions& options);
+  WindowSource(const FeatureSet& features, const AugmentOptions& options, std::optional<JumpCodes> jumps = {});
+
+  /// What `draw` takes out of each step of a window.
+  const std::optional<JumpCodes>& jumps() const { return jumps_; }
 
   int64_t frames() const { return frames_; }
   /// For the log: whether windows are mirrored, and if not, why. Empty if that was not asked for.
@@ -25,6 +29,7 @@ class WindowSource {
   void choose_mirror();
   bool is_plausible(const FrameMirror& mirror) const;
   void scale_movement(float factor, std::span<float> window) const;
+  void vary_channels(uint64_t bits, std::span<float> window) const;
   void draw_at_speed(uint64_t bits, float speed, std::span<float> window) const;
 
   const FeatureSet& features_;
@@ -34,6 +39,8 @@ class WindowSource {
   double amplitude_range_;
   double reverse_;
   double habits_;
+  double channel_mix_;
+  std::optional<JumpCodes> jumps_;
   const PoseLayout* standard_body_ = nullptr;  // if the features are its own
   std::vector<bool> constant_;                 // for each channel of actions
   FrameMirror mirror_;
