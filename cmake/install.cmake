@@ -32,6 +32,7 @@ endif()
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/kinetok)
 install(TARGETS ${programs} COMPONENT kinetok)
 install(FILES ${kinetok_shipped_files} DESTINATION share/kinetok COMPONENT kinetok)
+kinetok_install_terms(share/kinetok kinetok)
 install(DIRECTORY ${headers} DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kinetok COMPONENT kinetok)
 install(FILES ${PROJECT_SOURCE_DIR}/include/kinetok/kinetok.h ${PROJECT_BINARY_DIR}/include/kinetok/export.h
   DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/kinetok COMPONENT kinetok)

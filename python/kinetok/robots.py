@@ -23,6 +23,7 @@ __all__ = ["ActionTokenizer", "Episodes", "read_hdf5", "read_lerobot"]
 
 _ENCODING = _core.EncodeOptions()
 _DECODING = _core.DecodeOptions("", 0, False, False, False, 0, False)
+_LARGEST_TO_RMS = 8
 _DOWNLOAD_KEYS = ("revision", "cache_dir", "token", "force_download", "local_files_only")
 _PROCESSOR_MODULE = b'''"""What `transformers.AutoProcessor` loads. It needs the package kinetok."""
 
@@ -44,8 +45,8 @@ class ActionTokenizer:
     Args:
         codec: A model of the preset "actions".
         max_error: 0 gives every chunk all of the model's tokens. Otherwise a chunk's list ends as soon as no value is
-            further off than this, so that calm chunks take fewer tokens than wild ones. In the unit of this error, a
-            channel's 1st and 99th percentiles are 2 apart.
+            further off than this, and the RMS error is an eighth of it. Calm chunks then take fewer tokens than wild
+            ones. In the unit of this error, a channel's 1st and 99th percentiles are 2 apart.
 
     Attributes:
         repaired: How many token lists `decode` has had to repair.
@@ -237,7 +238,9 @@ class ActionTokenizer:
             for count in np.unique(middle[is_open]):
                 rows = np.flatnonzero(middle == count)
                 found = self._features.extract_arrays(self._decode_steps(tokens[rows, :count]))
-                is_near = (np.abs(found - wanted[rows]) <= self.max_error * self._radii).all(axis=(1, 2))
+                gaps = np.abs(found - wanted[rows]) / self._radii
+                errors = np.maximum(gaps.max(axis=(1, 2)), _LARGEST_TO_RMS * np.sqrt((gaps**2).mean(axis=(1, 2))))
+                is_near = errors <= self.max_error
                 enough[rows[is_near]], too_few[rows[~is_near]] = count, count
         needed: list[int] = enough.tolist()
         return needed

@@ -1,56 +1,102 @@
 #!/usr/bin/env python3
-"""Measure what examples/generate/generate.py made: whether clips show their label, their seam, and how many are copies.
+"""Measure whether the text-to-motion example's clips show the action of their prompt, and turn the way it says.
 
-usage: check_generated.py CLIPS OUT LEVELS [MODEL]
+usage: check_generated.py OUT
 
-CLIPS has train/ and val/, OUT is the example's folder, and a label is a clip's name up to its first "_". The
-classifier is the nearest training clip, by the mean, the spread and the speed of each of its pose features.
+OUT is the folder that examples/generate/train.py filled from CMU's clips. The judge is the vote of the nearest windows of
+training clips whose caption names exactly one action. Windows are compared by the mean, the spread and the speed of
+each feature, after a round trip through as many columns as the language model writes. Votes are divided by the root
+of an action's number of windows. The judge's own score is measured on windows of people that it does not hold.
 """
 
-import subprocess
+import re
 import sys
 import warnings
 from pathlib import Path
 
 import kinetok
 import numpy as np
+import transformers
+from kinetok.torch import TokenDataset
 from numpy.typing import NDArray
 
+# A prompt, and the captions that name its action.
+ACTIONS = {
+    "walk": r"\bwalk",
+    "run": r"\b(run|jog)",
+    "jump": r"\bjump",
+    "dance": r"\bdanc",
+    "swim": r"swim|stroke",
+    "boxing": r"\b(box(ing)?$|punch)",
+    "sit": r"\bsit",
+    "climb ladder": r"\bladder",
+}
+SAMPLES, STEPS, NEIGHBOURS, MOST_WINDOWS = 24, 20, 5, 4
+Tokens = NDArray[np.int32]
 
-def summary(codec: kinetok.Codec, clip: Path) -> NDArray[np.float32]:
-    frames = codec.feature_frames(clip)
+
+def summary(codec: kinetok.Codec, tokens: Tokens) -> NDArray[np.float32]:
+    frames = codec.decode(tokens, normalized=True)
     return np.concatenate([frames.mean(0), frames.std(0), np.abs(np.diff(frames, axis=0)).mean(0)])
 
 
-def main() -> None:
-    clips, out, levels = Path(sys.argv[1]), Path(sys.argv[2]), int(sys.argv[3])
-    codec = kinetok.load(sys.argv[4] if sys.argv[4:] else out / "tokenizer")
-    warnings.simplefilter("ignore")
-    known = sorted((clips / "train").glob("*.bvh"))
-    table = np.stack([summary(codec, clip) for clip in known])
-    scale = table.std(0) + 0.1 * np.median(table.std(0))
-    generated = sorted((out / "generated").glob("*.bvh"))
-    for name, files in (("held-out", sorted((clips / "val").glob("*.bvh"))), ("generated", generated)):
-        nearest = [known[np.abs((table - summary(codec, clip)) / scale).sum(1).argmin()] for clip in files]
-        agreed = np.mean([a.name.split("_")[0] == b.name.split("_")[0] for a, b in zip(files, nearest, strict=True)])
-        print(f"{name} clips that show their label: {agreed:.1%}")
+def turn_degrees(codec: kinetok.Codec, tokens: Tokens) -> float:
+    """How far the line between the hips turns to the left, from the first frame to the last."""
+    assert codec.skeleton is not None
+    joints, names = codec.decode(tokens, positions=True), codec.skeleton.names
+    across = joints[:, names.index("left_hip")] - joints[:, names.index("right_hip")]
+    headings = np.unwrap(np.arctan2(-across[:, 2], across[:, 0]))
+    return float(np.degrees(headings[-1] - headings[0]))
 
-    subprocess.run(["kinetok", "convert", out / "generated", "-o", out / "joints", "--format=npy"], check=True)
-    poses_of = (codec.decode(np.load(path)) for path in (out / "tokens/train").glob("*.npy"))
-    learned = [codec.encode(poses[late:], levels=levels) for poses in poses_of for late in range(codec.stride)]
-    lengths = {len(tokens) for tokens in learned}
-    means = {length: [codec.decode(own).mean(0) for own in learned if len(own) == length] for length in lengths}
-    by_phase: list[list[float]] = [[] for _ in range(codec.stride)]
-    copies = 0
-    for clip in generated:
-        poses = np.loadtxt(clip.read_text().split("Frame Time")[1].splitlines()[1:])
-        copies += any(np.allclose(own, poses.mean(0), atol=2e-3) for own in means.get(len(poses) // codec.stride, []))
-        joints = np.load(out / "joints" / f"{clip.stem}.npy")
-        for frame, size in enumerate(np.linalg.norm(np.diff(joints, 2, axis=0), axis=2).mean(1), 1):
-            by_phase[frame % codec.stride].append(size)
-    phases = [np.mean(sizes) for sizes in by_phase]
-    print(f"seam: {max(phases) / np.median(phases):.2f}")
-    print(f"copies of a training clip's tokens: {copies / len(generated):.1%}")
+
+def main() -> None:
+    out = Path(sys.argv[1])
+    warnings.simplefilter("ignore")
+    transformers.set_seed(0)
+    codec = kinetok.load("humanoid")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(out / "model")
+    model = transformers.AutoModelForCausalLM.from_pretrained(out / "model")
+    vocabulary = kinetok.Vocabulary(codec, levels=model.config.motion_levels)
+    vocabulary.add_to(tokenizer)
+
+    def generate(prompt: str) -> list[Tokens]:
+        sequences = model.generate(
+            **tokenizer([prompt] * SAMPLES, return_tensors="pt"),
+            logits_processor=[vocabulary.logits_processor(min_steps=STEPS // 4, max_steps=STEPS)],
+            max_new_tokens=STEPS * vocabulary.levels + 2,
+            do_sample=True,
+            temperature=0.8,
+            top_k=0,
+            pad_token_id=tokenizer.pad_token_id,
+        )
+        return [vocabulary.unflatten(ids, strict=True) for ids in sequences]
+
+    rows, actions, people = [], [], []
+    dataset = TokenDataset(out / "tokens", "train")
+    for clip in (dataset[index] for index in range(len(dataset))):
+        named = [i for i, pattern in enumerate(ACTIONS.values()) if re.search(pattern, (clip["text"] or "").lower())]
+        starts = range(0, max(len(clip["tokens"]) - STEPS, 1), STEPS) if len(named) == 1 else range(0)
+        for start in starts[:: len(starts) // MOST_WINDOWS + 1]:
+            poses = codec.decode(clip["tokens"][: start + STEPS])[start * codec.stride :]
+            rows.append(summary(codec, codec.encode(poses, levels=vocabulary.levels)))
+            actions.append(named[0])
+            people.append(Path(clip["name"]).name.split("_")[0])
+    table, labels, owners = np.array(rows), np.array(actions), np.array(people)
+    scale = table.std(0) + 0.1 * np.median(table.std(0))
+
+    def judge(row: NDArray[np.float32], without: str = "") -> int:
+        distances = np.where(owners == without, np.inf, np.abs((table - row) / scale).sum(1))
+        votes = np.bincount(labels[np.argsort(distances)[:NEIGHBOURS]], minlength=len(ACTIONS))
+        return int((votes / np.bincount(labels) ** 0.5).argmax())
+
+    print(f"| prompt | generated | real windows | windows |\n|---|---|---|---|  chance: {1 / len(ACTIONS):.1%}")
+    for index, prompt in enumerate(ACTIONS):
+        made = np.mean([judge(summary(codec, tokens)) == index for tokens in generate(prompt)])
+        real = [judge(table[i], owners[i]) == index for i in np.flatnonzero(labels == index)]
+        print(f"| {prompt} | {made:.0%} | {np.mean(real):.0%} | {len(real)} |", flush=True)
+    for prompt in ("turn left", "turn right", "walk, turn left", "walk, turn right", "walk"):
+        turns = np.array([turn_degrees(codec, tokens) for tokens in generate(prompt)])
+        print(f"{prompt}: {(turns > 20).sum()} left and {(turns < -20).sum()} right of {SAMPLES}", flush=True)
 
 
 if __name__ == "__main__":

@@ -104,8 +104,6 @@ EncodeState prepare(const Tokenizer& tokenizer, Clip clip, const EncodeOptions& 
   const auto doubt = std::ranges::find(own.warnings, Warning::Kind::kUnitInDoubt, &Warning::kind);
   if (options.max_error > 0 && doubt != own.warnings.end() && !tokenizer.representation.corrections.unit_given)
     fail("--max_error is in millimetres, and ", doubt->text, "; give --unit_mm");
-  const auto beyond = std::ranges::find(own.warnings, Warning::Kind::kBeyondLimits, &Warning::kind);
-  if (options.max_error > 0 && beyond != own.warnings.end()) fail("--max_error cannot hold, since ", beyond->text);
   if (options.max_error > 0)
     std::erase_if(own.warnings,
                   [](const Warning& warning) { return warning.kind == Warning::Kind::kUnrepresentedMotion; });
@@ -186,10 +184,16 @@ Ktk make_ktk(const Tokenizer& tokenizer, const EncodeState& clip, const EncodeOp
   if (options.max_error > 0) {
     const bool whole =
         clip.extracted.metadata.container.batched || clip.source.values.rows() <= piece_frames(clip.source);
-    return with_short_body(
-        tokenizer, whole
-                       ? encode_bounded(tokenizer, clip.source, clip.extracted.metadata, clip.tokens, options.max_error)
-                       : encode_bounded_pieces(tokenizer, clip.source, clip.extracted.metadata, options));
+    try {
+      return with_short_body(
+          tokenizer, whole
+                         ? encode_bounded(tokenizer, clip.source, clip.extracted.metadata, clip.tokens, options.max_error)
+                         : encode_bounded_pieces(tokenizer, clip.source, clip.extracted.metadata, options));
+    } catch (const Error&) {
+      const auto beyond = std::ranges::find(clip.extracted.warnings, Warning::Kind::kBeyondLimits, &Warning::kind);
+      if (beyond == clip.extracted.warnings.end()) throw;
+      fail("--max_error ", options.max_error, " cannot hold, since ", beyond->text, "; give a larger bound");
+    }
   }
   const int64_t columns = clip.tokens.row_size();
   const bool has_path = Network::impl(tokenizer.model)->body_levels_in(columns) < columns;

@@ -5,6 +5,23 @@
 #include "features/robot_rows.h"
 
 namespace kinetok {
+namespace {
+
+/// A twist that moves no link, as a wrist's, can pass from one of its limits to the other between two frames.
+void limit_hinge_speeds(const Robot& robot, Clip& rows) {
+  constexpr double kMostRadiansPerSecond = 25;
+  const auto most = static_cast<float>(kMostRadiansPerSecond * rows.frame_time);
+  for (int64_t column = 0; column < rows.values.row_size(); ++column) {
+    const int64_t joint = robot.format.columns[column] - RowFormat::kRootValues;
+    if (joint < 0 || robot.joints[joint].slides) continue;
+    for (int64_t t = 1; t < rows.values.rows(); ++t) {
+      const float before = rows.values.row(t - 1)[column];
+      rows.values.row(t)[column] = std::clamp(rows.values.row(t)[column], before - most, before + most);
+    }
+  }
+}
+
+}  // namespace
 
 Json RobotFeatures::to_json() const {
   Json json = SkeletonFeatures::to_json();
@@ -33,7 +50,9 @@ Extracted RobotFeatures::extract(const Clip& clip) const {
 }
 
 Clip RobotFeatures::restore(const Array<float>& frames, const ClipMetadata& metadata, const RootPath& root) const {
-  return off_robot(*layout().robot, SkeletonFeatures::restore(frames, metadata, root), metadata.container);
+  Clip rows = off_robot(*layout().robot, SkeletonFeatures::restore(frames, metadata, root), metadata.container);
+  limit_hinge_speeds(*layout().robot, rows);
+  return rows;
 }
 
 Clip RobotFeatures::blank(const ClipMetadata& metadata) const {

@@ -156,11 +156,11 @@ void decode_files(const Workers& workers, std::span<Job> jobs, const DecodeOptio
 std::vector<Warning> decode_to_file(const Workers& workers, const Tokens& tokens, const fs::path& output,
                                     const DecodeOptions& options) {
   const OutputGuard guard(options.force, files_that_decoding_reads(workers.tokenizer, options));
-  ClipWriter writer(workers.tokenizer, options, {}, guard);
+  Job job{.output = output};
+  ClipWriter writer(workers.tokenizer, options, {&job, 1}, guard);
   DecodeBatch batch = unpack(workers.tokenizer, tokens, options);
   writer.check_outputs(output, batch.batched ? std::ssize(batch.clips) : 0);
   decode_batches(workers, {&batch, 1}, options.normalized);
-  Job job{.output = output};
   writer.write(batch, job);
   return job.warnings;
 }

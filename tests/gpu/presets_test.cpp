@@ -26,6 +26,12 @@ class GpuPreset : public TrainingProcess, public testing::WithParamInterface<std
       return {"--data_root", folder / "filmed", "--val_subjects=clip0", "--output_emb_width=16", "--filter_widths=3,3"};
     }
     if (GetParam() == "fine_tune") return {"--data_root", clips, "--from=humanoid", "--max_seq_length=24"};
+    if (GetParam() == "robot") {
+      return {"--data_root",     fixture("released/v3/robot/clip.csv"),
+              "--urdf",          fixture("released/v3/robot/robot.urdf"),
+              "--code_dim=16",   "--fit_windows=300",
+              "--step_width=32", "--max_seq_length=24"};
+    }
     if (GetParam() == "actions") {
       clips = folder / "arrays";
       for (const int seed : {0, 1, 2})

@@ -2,12 +2,11 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
-from functools import partial
 from pathlib import Path
 
-import kinetok
 import numpy as np
 import pytest
 
@@ -17,9 +16,10 @@ SHORT = {"total_iter": 2, "warm_up_iter": 0, "fit_windows": 512, "kmeans_iters":
 SHORTENED = {
     r" --total_iter \d+": "",
     r"(kinetok train|(kinetok|run\.sh) demo)": r"\1" + "".join(f" --{key} {value}" for key, value in SHORT.items()),
-    r"steps=\d+": "steps=2",
+    r"total_iter=\d+": ", ".join(f"{key}={value}" for key, value in SHORT.items()),
+    r"--steps \d+": "--steps 2 --batch 2",
     # scripts/checks/test_packages.sh has done these in full.
-    r"pip install": "pip install --dry-run --no-index",
+    r"pip install .*": "true",
     r"scripts/test\.sh": "scripts/test.sh -R Manual.TheVersion",
 }
 
@@ -31,8 +31,6 @@ def follow(tmp_path, monkeypatch):
     monkeypatch.setenv("KINETOK", str(ROOT))
     # The package may be unoptimised, so the build's own programs come first.
     monkeypatch.setenv("PATH", f"{BUILD / 'bin'}:{Path(sys.executable).parent}:{os.environ['PATH']}")
-    monkeypatch.setattr(kinetok._train, "_find_trainer", lambda: str(BUILD / "bin/kinetok-torch"))
-    monkeypatch.setattr(kinetok, "train", partial(kinetok.train, **SHORT))
 
     def run(page):
         names = {}
@@ -50,28 +48,36 @@ def follow(tmp_path, monkeypatch):
 
 
 def test_the_readme(follow, tmp_path):
-    for name in ("CMakeLists.txt", "README.md", "pyproject.toml", "python"):
-        (tmp_path / name).symlink_to(ROOT / name)
+    (tmp_path / "examples").symlink_to(ROOT / "examples")
     (tmp_path / "scripts").mkdir()
     for name in ("run.sh", "test.sh"):
         (tmp_path / "scripts" / name).write_text(f'#!/bin/sh\nexec "{ROOT}/scripts/{name}" "$@"\n')
         (tmp_path / "scripts" / name).chmod(0o755)
     (tmp_path / "build").symlink_to(BUILD)
     names = follow("README.md")
-    assert np.load("tokens.npy").shape == names["tokens"].shape == (50, 6)
-    assert np.load("walk.npy").shape == (50, 12)
-    assert b'"Figure"' in Path("walk.glb").read_bytes()
-    assert "Frames: 300" in Path("decoded.bvh").read_text()
+    np.testing.assert_array_equal(np.load("tokens.npy"), names["tokens"][:, :6])
+    assert b'"meshes"' in Path("walk.glb").read_bytes()
+    assert "Frames: 120" in Path("coarse.bvh").read_text()
+    assert np.load("own_tokens.npy").shape == (50, 6)
 
 
 def test_the_tutorial(follow):
-    assert follow("docs/tutorial.md")["labels"] == ["run", "turn", "walk", "wave"]
-    character = Path("animated.glb").read_bytes()
-    assert all(word in character for word in (b'"walk"', b'"wave"', b'"Figure"'))
+    follow("docs/tutorial.md")
+    assert all(b'"meshes"' in Path(f"generated/{name}_0.glb").read_bytes() for name in ("0_walk", "1_wave"))
+    assert Path("report_with_clips.html").exists() and Path("tuned/net_best.safetensors").exists()
+
+
+def test_the_python_page(follow, tmp_path):
+    shutil.copy(ROOT / "examples/walk.bvh", tmp_path)
+    (tmp_path / "clips").mkdir()
+    for name in ("a.bvh", "b.bvh"):
+        shutil.copy(ROOT / "examples/walk.bvh", tmp_path / "clips" / name)
+    names = follow("docs/python.md")
+    assert names["joints"].shape == (120, 52, 3) and names["steps"].tolist() == [20, 5]
 
 
 def test_links_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")]:
+    for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("models/*.md")]:
         for link in re.findall(r'\]\(([^):]+)\)|src="([^"]+)"', page.read_text()):
             file, _, heading = "".join(link).partition("#")
             target = page.parent / file if file else page

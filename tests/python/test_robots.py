@@ -133,11 +133,11 @@ def test_any_horizon_and_padded_widths_come_back(run, episodes, horizon, count):
 
 def test_max_error_gives_each_chunk_the_tokens_that_it_needs(run, episodes):
     chunks = np.concatenate(episodes).reshape(-1, 10, 5)
-    tokenizer = ActionTokenizer(kinetok.load(run), max_error=0.2)
+    tokenizer = ActionTokenizer(kinetok.load(run), max_error=0.6)
     tokens = tokenizer(chunks)
     lengths = np.array([len(ids) for ids in tokens])
     assert len(set(lengths)) > 3 and np.median(lengths) < 12
-    assert np.abs(tokenizer.decode(tokens, strict=True) - chunks)[lengths < 12, :, 1].max() <= 0.2e-3
+    assert np.abs(tokenizer.decode(tokens, strict=True) - chunks)[lengths < 12, :, 1].max() <= 0.6e-3
 
 
 def test_autoprocessor_loads_a_saved_folder_and_lerobot_can_decode(run, episodes, tmp_path, monkeypatch):

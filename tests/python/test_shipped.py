@@ -1,4 +1,5 @@
 import pickle
+from pathlib import Path
 
 import kinetok
 import numpy as np
@@ -33,3 +34,9 @@ def test_the_pytorch_module_runs_levels_that_predict():
     weights = torch.nn.functional.one_hot(torch.from_numpy(given).long(), 1024).float()[None].requires_grad_()
     module.soft_latents(weights)[0, -1].sum().backward()
     assert weights.grad[0, 0, 4].abs().max() > 0
+
+
+def test_tokens_in_memory_keep_the_character_of_their_rig(tmp_path):
+    figure = Path(__file__).parents[2] / "examples/figure/figure.glb"
+    kinetok.load().decode_file([[1, 2], [3, 4]], tmp_path / "animated.glb", rig=figure)
+    assert b'"meshes"' in (tmp_path / "animated.glb").read_bytes()

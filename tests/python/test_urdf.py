@@ -31,12 +31,18 @@ def test_any_tokens_give_unit_quaternions_and_joints_within_their_limits(codec):
     assert rows.shape[1] == ROWS.shape[1]
     np.testing.assert_allclose(np.linalg.norm(rows[:, 3:7], axis=1), 1, atol=1e-5)
     assert np.abs(rows[:, 7:11]).max() <= 0.5 and 0 <= rows[:, 11].min() <= rows[:, 11].max() <= 0.2
+    assert np.abs(np.diff(rows[:, 7:], axis=0)).max() <= 25 / 30 + 1e-5
 
 
 def test_a_bound_keeps_every_column(codec, tmp_path):
     codec.encode_file(SAMPLE / "clip.csv", tmp_path / "clip.ktk", max_error=0.5)
     codec.decode_file(tmp_path / "clip.ktk", tmp_path / "back.csv")
     np.testing.assert_allclose(np.loadtxt(tmp_path / "back.csv", delimiter=","), ROWS, atol=0.02)
+    np.save(tmp_path / "beyond.npy", ROWS * ([1] * 8 + [1.2] + [1] * 3))
+    with pytest.warns(UserWarning, match="beyond its limits"):
+        codec.encode_file(tmp_path / "beyond.npy", tmp_path / "loose.ktk", max_error=30)
+    with pytest.raises(kinetok.Error, match="cannot hold, since joint 'knee_left'"):
+        codec.encode_file(tmp_path / "beyond.npy", tmp_path / "tight.ktk", max_error=0.1)
 
 
 def test_a_table_an_array_and_a_pickle_give_the_same_tokens(codec, tmp_path):
