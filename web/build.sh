@@ -9,6 +9,6 @@ conda_environment "$cache/env-web" emscripten=4 'cmake>=3.25' ninja
 export PATH=$cache/env-web/bin:$PATH
 toolchain=(-G Ninja "--toolchain=$(em-config EMSCRIPTEN_ROOT)/cmake/Modules/Platform/Emscripten.cmake"
   -DKINETOK_SYSTEM_LIBRARIES=OFF -DKINETOK_WERROR=ON "-DKINETOK_UFBX_DIR=$ufbx")
-configure
+configure -DKINETOK_TESTS=OFF
 compile kinetok_web
 say "serve it with: python3 -m http.server --bind 127.0.0.1 --directory $build/site"

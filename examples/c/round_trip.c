@@ -8,14 +8,14 @@
 enum { kJoints = 17, kLevels = 6, kFps = 60, kPoses = 120 };
 enum { kLeftArm = 4, kRightArm = 7, kLeftThigh = 11, kRightThigh = 14 };
 
-static const char* const kNames[kJoints] = {"Hips",         "Spine",     "Chest",    "Neck",      "LeftArm", "LeftForeArm",
-                                            "LeftHand",     "RightArm",  "RightForeArm", "RightHand", "Head", "LeftUpLeg",
-                                            "LeftLeg",      "LeftFoot",  "RightUpLeg", "RightLeg", "RightFoot"};
+static const char* const kNames[kJoints] = {
+    "Hips",      "Spine", "Chest",     "Neck",    "LeftArm",  "LeftForeArm", "LeftHand", "RightArm", "RightForeArm",
+    "RightHand", "Head",  "LeftUpLeg", "LeftLeg", "LeftFoot", "RightUpLeg",  "RightLeg", "RightFoot"};
 static const int32_t kParents[kJoints] = {-1, 0, 1, 2, 2, 4, 5, 2, 7, 8, 3, 0, 11, 12, 0, 14, 15};
 /* A T-pose in millimetres, with y up, that faces +z. */
-static const float kPlaces[kJoints][2] = {{0, 950},     {0, 1080},    {0, 1280}, {0, 1480},  {180, 1420}, {460, 1420},
-                                          {720, 1420},  {-180, 1420}, {-460, 1420}, {-720, 1420}, {0, 1580}, {90, 900},
-                                          {90, 490},    {90, 80},     {-90, 900}, {-90, 490}, {-90, 80}};
+static const float kPlaces[kJoints][2] = {
+    {0, 950},     {0, 1080}, {0, 1280}, {0, 1480}, {180, 1420}, {460, 1420}, {720, 1420}, {-180, 1420}, {-460, 1420},
+    {-720, 1420}, {0, 1580}, {90, 900}, {90, 490}, {90, 80},    {-90, 900},  {-90, 490},  {-90, 80}};
 
 static void check(kinetok_status status) {
   if (status == KINETOK_OK) return;

@@ -3,10 +3,10 @@
 
 usage: check_generated.py OUT
 
-OUT is the folder that examples/generate/train.py filled from CMU's clips. The judge is the vote of the nearest windows of
-training clips whose caption names exactly one action. Windows are compared by the mean, the spread and the speed of
-each feature, after a round trip through as many columns as the language model writes. Votes are divided by the root
-of an action's number of windows. The judge's own score is measured on windows of people that it does not hold.
+OUT is the folder that examples/generate/train.py filled from CMU's clips. The judge is the vote of the nearest windows
+of training clips whose caption names exactly one action. Windows are compared by the mean, the spread and the speed of
+each feature, after a round trip through as many columns as the language model writes. Votes are divided by the root of
+an action's number of windows. The judge's own score is measured on windows of people that it does not hold.
 """
 
 import re

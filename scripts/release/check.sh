@@ -70,7 +70,7 @@ check_macos() {
   toolchain=("${fetching[@]}" -DCMAKE_SYSTEM_NAME=Darwin -DCMAKE_SYSTEM_PROCESSOR=arm64 "-DCMAKE_C_COMPILER=$build/cc"
     "-DCMAKE_CXX_COMPILER=$build/c++" "-DCMAKE_AR=$build/ar" "-DCMAKE_RANLIB=$build/ranlib"
     -DCMAKE_INSTALL_NAME_TOOL=true -DKINETOK_INSTALL=OFF)
-  configure
+  configure -DKINETOK_TESTS=OFF
   compile kinetok kinetok_lib_core kinetok_lib_runtime
 }
 

@@ -186,9 +186,9 @@ Ktk make_ktk(const Tokenizer& tokenizer, const EncodeState& clip, const EncodeOp
         clip.extracted.metadata.container.batched || clip.source.values.rows() <= piece_frames(clip.source);
     try {
       return with_short_body(
-          tokenizer, whole
-                         ? encode_bounded(tokenizer, clip.source, clip.extracted.metadata, clip.tokens, options.max_error)
-                         : encode_bounded_pieces(tokenizer, clip.source, clip.extracted.metadata, options));
+          tokenizer,
+          whole ? encode_bounded(tokenizer, clip.source, clip.extracted.metadata, clip.tokens, options.max_error)
+                : encode_bounded_pieces(tokenizer, clip.source, clip.extracted.metadata, options));
     } catch (const Error&) {
       const auto beyond = std::ranges::find(clip.extracted.warnings, Warning::Kind::kBeyondLimits, &Warning::kind);
       if (beyond == clip.extracted.warnings.end()) throw;

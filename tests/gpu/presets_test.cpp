@@ -82,9 +82,10 @@ TEST_P(GpuPreset, TrainsResumesExactlyAndEncodes) {
       return fixed_text(parse_json(outcome.out).at("mpjpe_mm").get<double>(), 1);
     }
     const fs::path tokens = folder / (device + ".npy");
-    const fs::path clip = clips / (GetParam().starts_with("mesh") ? "strip40"
-                                   : GetParam() == "actions"      ? "clip0.npy"
-                                                                  : "clip0.bvh");
+    fs::path clip = clips / (GetParam().starts_with("mesh") ? "strip40"
+                             : GetParam() == "actions"      ? "clip0.npy"
+                                                            : "clip0.bvh");
+    if (GetParam() == "robot") clip = own[1];
     EXPECT_EQ(run({"encode", "-m", folder / "whole", clip, "-o", tokens, "--levels=2", "--device", device}).status, 0);
     return read_text(tokens);
   };

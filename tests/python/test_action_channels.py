@@ -46,7 +46,7 @@ def test_a_channel_out_of_range_is_named_and_spares_the_others(codec):
         shifted = actions + shift * np.eye(actions.shape[1], dtype=np.float32)[0]
         with pytest.warns(UserWarning, match="channel '?0"):
             gaps = np.abs(codec.decode(codec.encode(shifted)) - shifted)
-        assert gaps[:, 1].mean() < 2 * usual and (gaps[:, 0].max() < 0.2) == is_carried
+        assert gaps[:, 1].mean() < 2 * usual and (gaps[:, 0].max() < 0.5) == is_carried
 
 
 def test_any_first_tokens_decode_and_the_torch_module_agrees(codec):

@@ -138,7 +138,7 @@ def test_the_installed_command_has_its_trainer_or_says_what_is_missing(tmp_path)
     assert "total_iter" in command("train", "--help").stdout
     alone = shutil.copy(Path(sys.executable).with_name("kinetok"), tmp_path)
     outcome = subprocess.run([alone, "train"], capture_output=True, text=True)
-    assert outcome.returncode == 1 and "needs a build with LibTorch" in outcome.stderr
+    assert outcome.returncode == 1 and "pip install 'kinetok[train]'" in outcome.stderr
 
 
 def test_flat_and_padded_tokens_decode_as_their_steps(skeleton, poses):

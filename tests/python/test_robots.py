@@ -160,14 +160,14 @@ def test_autoprocessor_loads_a_saved_folder_and_lerobot_can_decode(run, episodes
 
 
 def test_lerobot_splits_and_actions_of_two_axes(tmp_path):
-    for folder in ("meta", "data"):
-        (tmp_path / folder).mkdir()
+    for folder in ("meta", "data/chunk-000"):
+        (tmp_path / folder).mkdir(parents=True)
     info = {"fps": 10, "features": {"actions": {}}, "splits": {"train": "0:1", "test": "1:2"}}
     (tmp_path / "meta/info.json").write_text(json.dumps(info))
     values = np.arange(18.0).reshape(3, 2, 3)
     table = pa.table({"actions": values.tolist(), "episode_index": [0, 1, 2], "frame_index": [0, 0, 0]})
-    pyarrow.parquet.write_table(table, tmp_path / "data/file.parquet")
-    (tmp_path / "data/._file.parquet").write_bytes(b"\0\5\26\7")
+    pyarrow.parquet.write_table(table, tmp_path / "data/chunk-000/file.parquet")
+    (tmp_path / "data/chunk-000/._file.parquet").write_bytes(b"\0\5\26\7")
     for split, numbers in (("train", [0, 2]), ("test", [1]), ("all", [0, 1, 2])):
         np.testing.assert_array_equal(read_lerobot(tmp_path, split=split), values.reshape(3, 1, 6)[numbers])
     with pytest.raises(kinetok.Error, match="expected the split 'val'"):

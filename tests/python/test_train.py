@@ -1,9 +1,6 @@
-import json
-import runpy
 import signal
 import subprocess
 import sys
-from pathlib import Path
 
 import kinetok
 import numpy as np

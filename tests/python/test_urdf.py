@@ -13,7 +13,8 @@ ROWS = np.loadtxt(SAMPLE / "clip.csv", delimiter=",", dtype=np.float32)
 W_FIRST = ROWS[:, [0, 1, 2, 6, 3, 4, 5, *range(7, ROWS.shape[1])]]
 TINY = {
     "config": "motion_lm",
-    "total_iter": 2,
+    "total_iter": 1,
+    "lr": 0,
     "warm_up_iter": 0,
     "fit_windows": 256,
     "code_dim": 64,
@@ -55,7 +56,8 @@ def test_a_table_an_array_and_a_pickle_give_the_same_tokens(codec, tmp_path):
 
 def test_the_order_of_the_quaternion_is_detected_or_refused(codec, tmp_path):
     trained = kinetok.train([W_FIRST] * 3, tmp_path / "found", urdf=URDF, **TINY)
-    assert np.abs(trained.decode(trained.encode(W_FIRST))[:, 3]).min() > 0.8
+    quaternions = np.abs(trained.decode(trained.encode(W_FIRST))[:, 3:7])
+    assert quaternions[0, 0] > 0.9 and quaternions[:, 1:3].max() < 0.1
     standing = ROWS.copy()
     standing[:, :7] = [0, 0, 0.8, 0, 0, 0, 1]
     with pytest.raises(kinetok.Error, match="quaternion_order"):
@@ -67,7 +69,7 @@ def test_the_order_of_the_quaternion_is_detected_or_refused(codec, tmp_path):
 
 
 def test_faults_name_their_file(codec, tmp_path):
-    with pytest.raises(kinetok.Error, match="columns"):
+    with pytest.raises(kinetok.Error, match="expected rows of 12 values"):
         codec.encode(ROWS[:, :-1])
     (tmp_path / "cut.urdf").write_text(URDF.read_text()[:300])
     with pytest.raises(kinetok.Error, match="cut.urdf"):

@@ -13,6 +13,7 @@ TEST(ReleasedRuns, ResumeFromTheirStep) {
     std::vector<std::string> command{"train", "--resume", "--out_dir", work.path(), "--total_iter", "22"};
     command.insert(command.end(), {"--print_iter", "1", "--data_root", released_clip(folder)});
     if (folder.filename() == "lift") command.insert(command.end(), {"--val_root", released_clip(folder)});
+    if (folder.filename() == "robot") command.insert(command.end(), {"--urdf", folder / "robot.urdf"});
     const Outcome outcome = run(command);
     ASSERT_EQ(outcome.status, 0) << folder << outcome.err;
     const std::string metrics = read_text(work / "metrics.jsonl");
