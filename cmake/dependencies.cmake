@@ -115,7 +115,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/ufbx/ufbx.cmake)
 
 # What training needs, and the tests.
 
-if(KINETOK_TORCH OR (KINETOK_TESTS AND NOT CMAKE_CROSSCOMPILING))
+if(KINETOK_TORCH OR KINETOK_TESTS)
   # Few distributions ship libpng's own CMake package, so CMake's module looks.
   if(KINETOK_SYSTEM_LIBRARIES)
     find_package(PNG 1.6 MODULE QUIET)

@@ -64,7 +64,7 @@ def first_embeddings(codec: kinetok.Codec, levels: int, width: int) -> Tensor:
     return torch.cat(vectors)
 
 
-class MotionTrainer(transformers.Trainer):
+class MotionTrainer(transformers.Trainer):  # type: ignore[misc, unused-ignore]
     """Scores only the ids of motion, which are the only ones sampled. With a small model, that halves a step's time."""
 
     vocabulary: kinetok.Vocabulary

@@ -11,7 +11,7 @@ done
 
 # apt gets lists of its own, so that the system's packages and architectures stay as they are.
 libraries=$cache/arm64
-packages=(nlohmann-json3-dev lib{cli11,hwy,xxhash,utfcpp,zip,meshoptimizer,fast-float,tinyxml2,eigen3,gmock,rapidcheck}-dev)
+packages=(nlohmann-json3-dev lib{cli11,hwy,xxhash,utfcpp,zip,png,meshoptimizer,fast-float,tinyxml2,eigen3,gmock,rapidcheck}-dev)
 if [[ $(cat "$libraries/.kinetok-packages" 2>/dev/null) != "${packages[*]}" ]]; then
   say "unpacking arm64 packages into $libraries"
   rm -rf "$libraries"

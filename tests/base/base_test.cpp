@@ -20,16 +20,16 @@ TEST(Text, NaturalOrderComparesNumbersByValue) {
 TEST(Text, QuotedTextCannotDriveATerminal) { EXPECT_EQ(quote("a\x1b[2J\n\xff"), "'a?[2J?\?'"); }
 
 TEST(Shape, OverflowIsAnError) {
-  EXPECT_THAT(error_of([] { element_count(Shape{0, 1L << 40, 1L << 40}); }), HasSubstr("impossible"));
+  EXPECT_THAT(error_of([] { element_count(Shape{0, int64_t{1} << 40, int64_t{1} << 40}); }), HasSubstr("impossible"));
 }
 
 TEST(Random, PermutationIsNumPys) { EXPECT_THAT(permutation(0, 10), ElementsAre(2, 8, 4, 9, 1, 6, 7, 3, 0, 5)); }
 
 TEST(Bytes, VarintsRoundTripAndTheEndIsAnError) {
   ByteWriter out;
-  for (const int64_t value : {0L, -64L, 64L, INT64_MIN}) out.put_varint(zigzag(value));
+  for (const int64_t value : std::vector<int64_t>{0, -64, 64, INT64_MIN}) out.put_varint(zigzag(value));
   ByteReader in(out.bytes());
-  for (const int64_t value : {0L, -64L, 64L, INT64_MIN}) EXPECT_EQ(unzigzag(in.get_varint()), value);
+  for (const int64_t value : std::vector<int64_t>{0, -64, 64, INT64_MIN}) EXPECT_EQ(unzigzag(in.get_varint()), value);
   EXPECT_THAT(error_of([&] { in.get_varint(); }), HasSubstr("cut short"));
 }
 

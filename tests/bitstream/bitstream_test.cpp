@@ -26,9 +26,13 @@ TEST(KtkFile, RoundTrips) {
 TEST(KtkFile, EveryFlippedByteAndEveryCutIsAnError) {
   std::string bytes = ktk_bytes(small_ktk());
   for (size_t i = 0; i < bytes.size(); ++i) {
-    EXPECT_THAT(error_of([&] { parse_ktk(bytes.substr(0, i)); }), testing::ContainsRegex("cut short|empty")) << i;
+    EXPECT_THAT(error_of([&] { parse_ktk(bytes.substr(0, i)); }),
+                testing::AnyOf(HasSubstr("cut short"), HasSubstr("empty")))
+        << i;
     bytes[i] ^= 0x10;
-    EXPECT_THAT(error_of([&] { parse_ktk(bytes); }), testing::ContainsRegex("damaged|cut short|not a .ktk")) << i;
+    EXPECT_THAT(error_of([&] { parse_ktk(bytes); }),
+                testing::AnyOf(HasSubstr("damaged"), HasSubstr("cut short"), HasSubstr("not a .ktk")))
+        << i;
     bytes[i] ^= 0x10;
   }
   bytes[4] = 4;

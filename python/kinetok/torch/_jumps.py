@@ -14,7 +14,7 @@ def find_jumps(frames: Tensor, stride: int, model: bytes) -> Tensor:
     """The jumps' tokens [batch, steps, columns], padded with -1, of normalised frames [batch, time, features]."""
     steps = frames.detach().to("cpu", torch.float32).reshape(-1, stride, frames.shape[2]).contiguous()
     ids = torch.from_numpy(_parse(model).find(steps.numpy()))
-    return ids.to(frames.device, torch.long).unflatten(0, (len(frames), -1))
+    return ids.to(frames.device, torch.long).reshape(len(frames), frames.shape[1] // stride, ids.shape[1])
 
 
 def read_jumps(tokens: Tensor, model: bytes) -> tuple[Tensor, Tensor]:

@@ -13,13 +13,13 @@ constexpr std::string_view kKeypointPrefix = "data_2d_";
 constexpr std::string_view kPosePrefix = "data_3d_";
 
 bool is_pose_file(const fs::path& file) {
-  const std::string name = file.filename();
+  const std::string name = file.filename().string();
   return name.starts_with(kPosePrefix) || name.ends_with("_3d.npy");
 }
 
 /// `walk_2d.npy` goes with `walk_3d.npy`, and `data_2d_h36m_gt.npz` with `data_3d_h36m_gt.npz` or `data_3d_h36m.npz`.
 fs::path pose_file_for(const fs::path& file) {
-  const std::string stem = file.stem();
+  const std::string stem = file.stem().string();
   if (file.string().ends_with("_2d.npy")) return file.parent_path() / concat(stem.substr(0, stem.size() - 2), "3d.npy");
   if (!stem.starts_with(kKeypointPrefix)) {
     fail("it has no 3D poses: expected an array '", kPosesKey, "', or a name such as walk_2d.npy or data_2d_NAME.npz");
