@@ -53,7 +53,8 @@ check_windows() {
   configure -DKINETOK_TESTS=ON
   compile all
   wineboot --init
-  wine "$build/bin/kinetok_tests.exe" --gtest_brief=1
+  # That test runs the CUDA kernel's code on threads with std::barrier, which can hang with MinGW.
+  wine "$build/bin/kinetok_tests.exe" --gtest_brief=1 '--gtest_filter=-LevelSearch.TheDeviceCode*'
   wine "$build/bin/kinetok_core_tests.exe" --gtest_brief=1
   ctest --test-dir "$build" --output-on-failure --no-tests=error -R CExample
 }

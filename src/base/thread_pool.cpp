@@ -6,15 +6,32 @@
 
 #include "base/platform.h"
 
+#ifdef _WIN32
+// Declared here, since the macros of <windows.h> would reach the module's other files.
+extern "C" int WaitOnAddress(volatile void* address, void* compared, size_t size, unsigned long milliseconds);
+extern "C" void WakeByAddressAll(void* address);
+#endif
+
 namespace kinetok {
 namespace {
 
+// MinGW's `std::atomic::wait` can miss a notification, and then waits for ever.
+#ifdef _WIN32
+void sleep_while(std::atomic<int>& value, int old) {
+  while (value == old) WaitOnAddress(&value, &old, sizeof old, ~0UL);
+}
+void wake_all(std::atomic<int>& value) { WakeByAddressAll(&value); }
+#else
+void sleep_while(std::atomic<int>& value, int old) { value.wait(old); }
+void wake_all(std::atomic<int>& value) { value.notify_all(); }
+#endif
+
 /// Waits until `value` differs from `old`. Spins first: the next loop often starts sooner than a thread can be woken.
-void await_change(const std::atomic<int>& value, int old) {
+void await_change(std::atomic<int>& value, int old) {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(200);
   while (value == old && std::chrono::steady_clock::now() < deadline) {
   }
-  value.wait(old);
+  sleep_while(value, old);
 }
 
 }  // namespace
@@ -24,7 +41,7 @@ int thread_count(int requested) { return requested > 0 ? requested : platform::u
 ThreadPool::~ThreadPool() {
   stopping_ = true;
   ++generation_;
-  generation_.notify_all();
+  wake_all(generation_);
   for (std::thread& worker : workers_) worker.join();
 }
 
@@ -36,7 +53,7 @@ void ThreadPool::run_job(const Job& job) {
       workers_.emplace_back(&ThreadPool::worker_loop, this, generation_.load());
     busy_ = threads_ - 1;
     ++generation_;
-    generation_.notify_all();
+    wake_all(generation_);
   }
   run_chunks();
   for (int busy = busy_; busy != 0; busy = busy_) await_change(busy_, busy);
@@ -61,7 +78,7 @@ void ThreadPool::worker_loop(int seen) {
     seen = generation_;
     if (stopping_) return;
     run_chunks();
-    if (--busy_ == 0) busy_.notify_all();
+    if (--busy_ == 0) wake_all(busy_);
   }
 }
 

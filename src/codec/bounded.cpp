@@ -1,6 +1,6 @@
 #include "codec/bounded.h"
 
-#include <cfloat>
+#include <limits>
 #include <utility>
 
 #include "base/bytes.h"
@@ -65,7 +65,8 @@ Ktk encode_bounded(const Tokenizer& tokenizer, const Clip& clip, const ClipMetad
   CorrectionCoordinates& system = space.system();
   const Array<double> target = system.measure(clip);
   TargetPoints points(system, target);
-  const double allowed = max_error * (1 - kMarginShare) - kMarginRoundings * FLT_EPSILON * points.reach();
+  const double allowed =
+      max_error * (1 - kMarginShare) - kMarginRoundings * std::numeric_limits<float>::epsilon() * points.reach();
   const Error too_fine(
       concat("--max_error ", max_error, " is finer than float32 can promise for values as large as ", points.reach()));
   if (allowed <= 0) throw Error(too_fine);

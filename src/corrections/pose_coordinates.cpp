@@ -1,7 +1,7 @@
 #include "corrections/pose_coordinates.h"
 
 #include <algorithm>
-#include <cfloat>
+#include <limits>
 
 #include "features/axis_angle_features.h"
 #include "features/robot_features.h"
@@ -132,7 +132,7 @@ double PoseCoordinates::rounding(const Clip& clip) const {
   for (int64_t i = 0; i < clip.values.size(); ++i) {
     if (std::abs(clip.values.data()[i]) > most && is_angle[i % is_angle.size()]) most = std::abs(clip.values.data()[i]);
   }
-  return (most - kFineDegrees) * kRadiansPerDegree * FLT_EPSILON / 2 * reach;
+  return (most - kFineDegrees) * kRadiansPerDegree * std::numeric_limits<float>::epsilon() / 2 * reach;
 }
 
 Array<double> PoseCoordinates::measure(const Clip& clip) {
