@@ -31,6 +31,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 include(cmake/systems.cmake)
 include(cmake/dependencies.cmake)
+if(MINGW)
+  include(cmake/mingw/mingw.cmake)
+endif()
 include(cmake/modules.cmake)
 include(cmake/libraries.cmake)
 

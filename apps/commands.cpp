@@ -47,6 +47,7 @@ int parse_and_run(int argc, char** argv, const Program& program) {
   if (!program.add_torch_commands && argc > 1 && torch_commands().contains(argv[1])) throw NeedsTorch{};
 
   CLI::App app("Turns motion into discrete tokens and back.", "kinetok");
+  app.allow_windows_style_options(false);  // or a path that starts with a slash is taken for a flag
   app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", [] {
     return concat("kinetok " KINETOK_VERSION "\nLibTorch: " KINETOK_LIBTORCH "\ninstruction set: ",
