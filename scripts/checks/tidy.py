@@ -48,6 +48,8 @@ def read_units(build: Path) -> list[Unit]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         # GCC's precompiled headers mean nothing to clang.
         command = re.sub(r" -Winvalid-pch| -include \S*cmake_pch\S*| -o \S+ -c .*", "", entry["command"])
+        # nanobind only prints this macro, whose package name would be read as a subtraction.
+        command = command.replace("=nanobind-backend", "=nanobind_backend")
         compiler, *flags = shlex.split(command)
         source = Path(entry["file"])
         files = included_files(source, [Path(flag[2:]) for flag in flags if flag.startswith("-I")], set())
